@@ -1,0 +1,31 @@
+# Needs only Python 3.11 to 3.13 and make: uv is installed into .tools, the project into .venv.
+PYTHON ?= python3
+UV := .tools/bin/uv
+RUN := $(UV) run --locked --python $(PYTHON)
+
+.PHONY: install demo test quick lint bench
+
+install: $(UV)
+	$(UV) sync --locked --python $(PYTHON)
+
+demo: $(UV)
+	$(RUN) reco demo
+
+test: $(UV)
+	$(RUN) pytest --numprocesses 2 --dist loadfile
+
+quick: $(UV)
+	$(RUN) pytest --numprocesses 2 -m "not slow"
+
+lint: $(UV)
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+bench: $(UV)
+	$(RUN) --group bench python benchmarks/peers.py
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet "uv>=0.14,<0.15"

@@ -1,0 +1,52 @@
+"""The first two stages: validate, and build matrices."""
+
+from pathlib import Path
+
+from reco.data.profile import SplitProfile
+from reco.flows.orchestration import log, stage, step
+from reco.ops import validation
+from reco.ops.project import Project
+from reco.ops.run import Run
+from reco.ops.settings import Settings
+from reco.ops.tracking import Tracker
+
+
+@stage
+def validate(settings: Settings | None = None) -> Path:
+    """Reads and checks the data, by default as `reco.toml` says. Gives the new run's folder."""
+    run = Run.start(Project(), settings or Settings.read())
+    read_data(run.folder)
+    check_data(run.folder)
+    return run.folder
+
+
+@stage
+def build_matrices(run: Path) -> Path:
+    """Splits the coded events in three, and stores the parts by content."""
+    split_data(run)
+    return run
+
+
+@step("read the data")
+def read_data(folder: Path) -> None:
+    log.info("Reading the data")
+    validation.read_data(Run(folder))
+
+
+@step("check the data")
+def check_data(folder: Path) -> None:
+    log.info("Checking the data")
+    run = Run(folder)
+    validation.check_data(run)
+    if run.validation.problems:
+        tracker = Tracker(run)
+        tracker.close(tracker.open(), failed=True)
+    validation.require_usable(run.validation)
+
+
+@step("split the data")
+def split_data(folder: Path) -> None:
+    log.info("Building matrices")
+    run = Run(folder)
+    validation.require_usable(run.validation)
+    run.split_profile = SplitProfile.of(run.split)

@@ -1,0 +1,72 @@
+"""The middle stages: train, and evaluate."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from reco.evaluation.evidence import gather_evidence
+from reco.evaluation.leaderboard import Candidate, best, candidates, ranked
+from reco.flows.orchestration import log, stage, step
+from reco.ops.promotion import standing
+from reco.ops.registry import Registry
+from reco.ops.run import Run
+
+
+@stage
+def train(run: Path) -> Path:
+    """Fits each candidate on the training part. One that fails does not stop the others."""
+    state = Run(run)
+    log.info("Training on %s events", f"{state.split_profile.train:,}")
+    entries = candidates(state.settings.candidates(state.dataset))
+    state.trained = [_attempt(train_candidate, run, entry) for entry in entries]
+    return run
+
+
+@stage
+def evaluate(run: Path) -> Path:
+    """Ranks the candidates on validation. Only the best, and the champion, see the test part."""
+    state = Run(run)
+    log.info("Evaluating")
+    state.leaderboard = ranked(
+        [_attempt(evaluate_candidate, run, entry) for entry in state.trained]
+    )
+    test_challenger(run)
+    return run
+
+
+@step("train {candidate.name}")
+def train_candidate(folder: Path, candidate: Candidate) -> Candidate:
+    run = Run(folder)
+    trained = candidate.trained(run.split.validation, run.fitter)
+    log.info("  %s: %.1f s", candidate.name, trained.fit_seconds)
+    return trained
+
+
+@step("evaluate {candidate.name}")
+def evaluate_candidate(folder: Path, candidate: Candidate) -> Candidate:
+    run = Run(folder)
+    return candidate.evaluated(run.split.validation, run.fitter)
+
+
+@step("test the challenger")
+def test_challenger(folder: Path) -> None:
+    run = Run(folder)
+    run.standing = now = standing(Registry(run.project, run.settings.registered_name))
+    challenger = best(run.leaderboard, now.held_recipes)
+    if challenger:
+        log.info("Testing %s", challenger.name)
+    model = challenger.model if challenger else None
+    run.evidence = gather_evidence(model, now.model, run.split.test, run.fitter)
+
+
+def _attempt(
+    work: Callable[[Path, Candidate], Candidate], run: Path, entry: Candidate
+) -> Candidate:
+    if entry.error:
+        return entry
+    try:
+        return work(run, entry)
+    except OSError:
+        raise  # A full disk is no fault of the candidate's.
+    except Exception as error:
+        log.warning("  %s failed: %s", entry.name, error)
+        return entry.failed(error)

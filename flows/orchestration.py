@@ -1,0 +1,77 @@
+"""How our flows and tasks are declared, and how Prefect's temporary server is looked after."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, ParamSpec, TypeVar
+from uuid import UUID
+
+from prefect import Flow, Task, flow, get_client, task
+from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas import FlowRun, TaskRun
+from prefect.exceptions import ObjectNotFound
+from prefect.settings import get_current_settings
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+log = logging.getLogger("reco")
+
+_LONGEST_WAIT_SECONDS = 30
+_latest_task: deque[UUID] = deque(maxlen=1)
+
+
+def stage(function: Callable[P, R]) -> Flow[P, R]:
+    """A flow. Its results are files, so Prefect keeps none, and pickles nothing."""
+    return flow(
+        name=f"reco-{function.__name__.replace('_', '-')}",
+        persist_result=False,
+        on_completion=[_wait_for_records],
+        on_failure=[_wait_for_records],
+    )(function)
+
+
+def step(name: str) -> Callable[[Callable[P, R]], Task[P, R]]:
+    """A task. Finished work is found again by content, not through Prefect's cache."""
+    return task(
+        task_run_name=name,
+        cache_policy=NO_CACHE,
+        persist_result=False,
+        on_completion=[_remember],
+        on_failure=[_remember],
+    )
+
+
+def warm_up(*modules: str) -> None:
+    """Imports these slow modules while the temporary server starts."""
+    if get_current_settings().api.url:
+        return
+    from prefect.server.api.server import SubprocessASGIServer
+
+    with ThreadPoolExecutor(1) as pool:
+        started = pool.submit(SubprocessASGIServer().start)
+        for module in modules:
+            import_module(module)
+        started.result()
+
+
+def _remember(task: Any, task_run: TaskRun, state: Any) -> None:
+    _latest_task.append(task_run.id)
+
+
+def _wait_for_records(flow: Any, flow_run: FlowRun, state: Any) -> None:
+    """The temporary server ends with this process, and would lose what it had yet to write."""
+    if flow_run.parent_task_run_id or get_current_settings().api.url or not _latest_task:
+        return
+    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+    with get_client(sync_client=True) as client:
+        while time.monotonic() < deadline:
+            with suppress(ObjectNotFound):
+                recorded = client.read_task_run(_latest_task[0]).state
+                if recorded and recorded.is_final():
+                    return
+            time.sleep(0.05)

@@ -1,0 +1,84 @@
+"""The pipeline: every stage in turn."""
+
+from pathlib import Path
+
+from reco.evaluation.gate import Decision
+from reco.files import write_text
+from reco.flows.data import build_matrices, validate
+from reco.flows.experiments import simulate_ab
+from reco.flows.models import evaluate, train
+from reco.flows.orchestration import stage, step
+from reco.flows.releases import OVERTAKEN, promote, register
+from reco.ops.registry import Registry
+from reco.ops.run import Run
+from reco.ops.settings import Settings
+from reco.ops.tracking import Tracker
+from reco.report.summary import Summary
+from reco.report.views import html_page
+
+_LAST_RUN = "last_run"
+_UNCHANGED = Decision(
+    outcome="unchanged",
+    reason="The data and settings are those of the last run, whose results are shown.",
+)
+
+
+@stage
+def pipeline(settings: Settings | None = None, force: bool = False) -> Path:
+    """From events to a champion. Gives the run's folder, which holds `summary.json`.
+
+    With the last run's data and settings it does nothing, unless forced.
+    """
+    run = validate(settings)
+    if force or not repeat_last_run(run):
+        simulate_ab(promote(register(evaluate(train(build_matrices(run))))))
+        summarise(run)
+    return run
+
+
+@step("compare with the last run")
+def repeat_last_run(folder: Path) -> bool:
+    run = Run(folder)
+    registry, tracker = Registry(run.project, run.settings.registered_name), Tracker(run)
+    signature, _, last_id = (registry.note(_LAST_RUN) or "").partition(" ")
+    champion = registry.aliases()["champion"]
+    last = tracker.summary_of(last_id) if champion and signature == run.signature else None
+    if last is None:
+        return False
+    run_id = tracker.open()
+    tracker.log_decision(run_id, _UNCHANGED)
+    news = {"data": run.validation, "decision": _UNCHANGED, "champion": champion, "run_id": run_id}
+    _publish(run, last.model_copy(update=news))
+    tracker.close(run_id)
+    return True
+
+
+@step("write the report")
+def summarise(folder: Path) -> None:
+    run = Run(folder)
+    settings, run_id = run.settings, run.registration.run_id
+    registry = Registry(run.project, settings.registered_name)
+    summary = Summary(
+        name=settings.registered_name,
+        synthetic=settings.synthetic,
+        data=run.validation,
+        split=run.split_profile,
+        leaderboard=run.leaderboard,
+        evidence=run.evidence,
+        decision=run.decision,
+        champion=registry.aliases()["champion"],
+        ab=run.ab,
+        run_id=run_id,
+    )
+    _publish(run, summary)
+    if summary.decision != OVERTAKEN:
+        registry.set_note(_LAST_RUN, f"{run.signature} {run_id}")
+
+
+def _publish(run: Run, summary: Summary) -> None:
+    report, page = run.folder / "report.html", html_page(summary)
+    write_text(report, page)
+    run.summary = summary = summary.model_copy(update={"report": str(report)})
+    tracker = Tracker(run)
+    tracker.attach(summary.run_id, "report.html", page)
+    tracker.attach(summary.run_id, "summary.json", summary)

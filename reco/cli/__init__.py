@@ -1,0 +1,43 @@
+"""The `reco` command. Each command imports what it needs when it runs, so that help is instant."""
+
+import os
+import sys
+
+import typer
+
+from reco.cli import experiments, lists, pipeline, registry
+from reco.cli.output import fail
+from reco.errors import InputError
+
+app = typer.Typer(
+    help="Train, evaluate, promote and ask recommenders. Start with `reco demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+)
+for _command in (
+    pipeline.demo,
+    pipeline.validate,
+    pipeline.run,
+    lists.recommend,
+    lists.similar,
+    registry.status,
+    registry.promote,
+    registry.rollback,
+):
+    app.command()(_command)
+app.add_typer(experiments.app, name="ab")
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        fail(str(error))
+        sys.exit(2)
+    except Exception as error:
+        if os.environ.get("RECO_DEBUG"):
+            raise
+        fail(f"{type(error).__name__}: {error}\nRECO_DEBUG=1 shows the traceback.")
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""What every model shares: settings, scoring, ranking, shared fits and storage."""

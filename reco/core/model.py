@@ -1,0 +1,77 @@
+"""A model is its settings: the config section, the logged parameters and the cache key at once."""
+
+import hashlib
+from abc import abstractmethod
+from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, SerializeAsAny, ValidationError
+
+from reco.core.scorer import Scorer
+from reco.data.dataset import Dataset
+from reco.errors import InputError, suggestion
+
+if TYPE_CHECKING:
+    from reco.core.fitter import Fitter
+
+_KINDS: dict[str, type["Model"]] = {}
+
+
+class Model(BaseModel):
+    """Frozen settings with one method, `fit`. A subclass is known by its default `kind`."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    kind: str
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if isinstance(kind := cls.model_fields["kind"].default, str):
+            _KINDS.setdefault(kind, cls)
+
+    @abstractmethod
+    def fit(self, data: Dataset, fitter: "Fitter") -> Scorer:
+        """Learns from `data`. A model made of others fits them through `fitter`."""
+
+    def missing(self, data: Dataset) -> str | None:
+        """What this model needs that `data` lacks, in words that follow "needs"."""
+        return None
+
+    @property
+    def recipe(self) -> str:
+        """A short key that is equal for equal settings."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]
+
+
+def model_kinds() -> dict[str, type[Model]]:
+    _define_built_in_models()
+    return dict(_KINDS)
+
+
+def as_model(spec: "Model | str | Mapping[str, Any]") -> Model:
+    """A model from its name, or from a mapping of `kind` and settings."""
+    if isinstance(spec, Model):
+        return spec
+    settings = dict(spec) if isinstance(spec, Mapping) else {"kind": spec}
+    kind, kinds = str(settings.get("kind", "")), model_kinds()
+    if kind not in kinds:
+        raise InputError(f"There is no model '{kind}'. {suggestion(kind, kinds)}")
+    try:
+        return kinds[kind].model_validate(settings)
+    except ValidationError as error:
+        raise InputError.from_validation(error, kinds[kind], f"Model '{kind}'") from None
+
+
+AnyModel: TypeAlias = Annotated[SerializeAsAny[Model], BeforeValidator(as_model)]
+"""For a field that holds a model of any kind: it takes a name too, and keeps the settings."""
+
+
+@cache
+def _define_built_in_models() -> None:
+    # These layers import this one, so they are named here and loaded on first use.
+    import_module("reco.models")
+    import_module("reco.hybrids")

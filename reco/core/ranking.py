@@ -1,0 +1,97 @@
+"""From scores to lists: the one place that enforces eligibility and breaks ties."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+
+from reco.arrays import Floats, Ints, parts_of
+from reco.core.scorer import Scorer, Scores
+from reco.data.queries import Queries
+from reco.executor import map_blocks
+from reco.kernels.select import top_k_dense, top_k_sparse
+
+_BLOCK_ROWS = 128
+_BLOCK_CELLS = 2**24
+
+
+class Source(IntEnum):
+    """Who filled a slot."""
+
+    MODEL = 0
+    FALLBACK = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """One list per query, best first, as `(n, k)` arrays. A short list ends in items of -1."""
+
+    items: Ints
+    scores: Floats
+    sources: Ints
+
+    @classmethod
+    def stack(cls, blocks: list[Self]) -> Self:
+        return cls(
+            np.concatenate([block.items for block in blocks]),
+            np.concatenate([block.scores for block in blocks]),
+            np.concatenate([block.sources for block in blocks]),
+        )
+
+
+def rank(scorer: Scorer, queries: Queries, k: int, fallback: Scorer | None = None) -> Ranking:
+    """The k best eligible items per query. The fallback fills what the scorer leaves empty."""
+    k = min(k, queries.histories.item_count)
+
+    def rank_block(rows: slice) -> Ranking:
+        block = queries.block(rows)
+        ranking = top_k(scorer.score(block), block, k)
+        if fallback is not None:
+            ranking.items[block.anonymous] = -1
+            _fill(ranking, fallback, block)
+        return ranking
+
+    return Ranking.stack(map_blocks(rank_block, len(queries), block_rows(queries)))
+
+
+def block_rows(queries: Queries) -> int:
+    """How many queries to score at once: enough for BLAS, and bounded in memory."""
+    return max(1, min(_BLOCK_ROWS, _BLOCK_CELLS // queries.histories.item_count))
+
+
+def top_k(scores: Scores, queries: Queries, k: int) -> Ranking:
+    histories = queries.histories
+    seen = np.zeros_like(histories.starts) if queries.repeats else histories.starts, histories.items
+    allowed = (
+        np.ones(histories.item_count, np.bool_) if queries.allowed is None else queries.allowed
+    )
+    if isinstance(scores, np.ndarray):
+        items, best = top_k_dense(np.ascontiguousarray(scores, np.float32), seen, allowed, k)
+    else:
+        items, best = top_k_sparse(parts_of(scores), seen, allowed, k)
+    return Ranking(items, best, np.full(items.shape, Source.MODEL, np.int8))
+
+
+def _fill(ranking: Ranking, fallback: Scorer, queries: Queries) -> None:
+    """Completes short lists in place.
+
+    The fallback's scores are on another scale, so they are moved to lie under the list's last.
+    """
+    short = np.flatnonzero(ranking.items[:, -1] < 0)
+    if not len(short):
+        return
+    asking = queries.take(short)
+    k = ranking.items.shape[1]
+    spare = top_k(fallback.score(asking), asking, k)
+    for row, items, scores in zip(short, spare.items, spare.scores, strict=True):
+        filled = np.count_nonzero(ranking.items[row] >= 0)
+        fresh = np.flatnonzero(items >= 0)
+        if filled:
+            fresh = fresh[~np.isin(items[fresh], ranking.items[row, :filled])][: k - filled]
+            if len(fresh):
+                scores = scores - scores[fresh[0]] + min(ranking.scores[row, filled - 1], 0)
+        slots = slice(filled, filled + len(fresh))
+        ranking.items[row, slots] = items[fresh]
+        ranking.scores[row, slots] = scores[fresh]
+        ranking.sources[row, slots] = Source.FALLBACK

@@ -1,0 +1,167 @@
+"""Dataclasses on disk without pickle: a JSON manifest, `.npy` arrays and Parquet tables."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import fields, is_dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from reco.arrays import sparse
+from reco.core.model import Model, as_model, model_kinds
+from reco.core.scorer import Scorer
+from reco.data.dataset import Dataset
+from reco.data.histories import Histories
+from reco.data.ratings import RatingScale
+from reco.data.splits import Holdout
+from reco.data.vocabulary import Vocabulary
+from reco.errors import InputError
+from reco.files import new_folder
+
+T = TypeVar("T")
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+_DATA_TYPES = (Dataset, Histories, Holdout, RatingScale, Vocabulary)
+
+
+def save(value: object, folder: Path) -> None:
+    """Writes the folder whole or not at all. It replaces only what this function wrote."""
+    folder = folder.resolve()
+    if folder.exists() and not _replaceable(folder):
+        raise InputError(f"{folder} holds other files. Save to a new or empty folder.")
+    with new_folder(folder) as draft:
+        content = _Writer(draft).encode(value)
+        checksums = {path.name: _checksum(path) for path in sorted(draft.iterdir())}
+        manifest = {"format": FORMAT, "content": content, "checksums": checksums}
+        (draft / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+
+
+def load(folder: Path, expected: type[T]) -> T:
+    """Reads what `save` wrote, with arrays memory-mapped. A file never decides what is imported."""
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder} holds no saved {expected.__name__}: it has no {MANIFEST}.")
+    try:
+        manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+        if manifest["format"] > FORMAT:
+            raise InputError(f"{folder} was saved by a newer reco. Upgrade reco to open it.")
+        value = _Reader(folder, manifest["checksums"], expected).decode(manifest["content"])
+    except InputError:
+        raise
+    except (FileNotFoundError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{folder} is damaged ({error!r}). Save or copy it again.") from error
+    if not isinstance(value, expected):
+        raise InputError(f"{folder} holds a {type(value).__name__}, not a {expected.__name__}.")
+    return value
+
+
+def cached(folder: Path, expected: type[T], make: Callable[[], T]) -> T:
+    """What `folder` holds; if that is nothing or damaged, what `make` gives, saved there."""
+    with suppress(InputError):
+        return load(folder, expected)
+    value = make()
+    with new_folder(folder) as draft:
+        save(value, draft)
+    return value
+
+
+class _Writer:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._files = 0
+
+    def encode(self, value: Any) -> Any:
+        match value:
+            case None | bool() | int() | float() | str():
+                return value
+            case tuple():
+                return [self.encode(member) for member in value]
+            case datetime():
+                return {"time": value.isoformat()}
+            case Model():
+                return {"model": value.model_dump(mode="json")}
+            case np.ndarray():
+                path = self._new_file("npy")
+                np.save(path, value, allow_pickle=False)
+                return {"array": path.name}
+            case csr_array():
+                parts = value.indptr, value.indices, value.data, int(value.shape[1])
+                return {"sparse": self.encode(parts)}
+            case pd.Index():
+                return {"ids": self.encode(pd.DataFrame({"id": value}))}
+            case pd.DataFrame():
+                path = self._new_file("parquet")
+                value.to_parquet(path, index=False)
+                return {"table": path.name, "rows": len(value)}
+            case _ if is_dataclass(value):
+                stored = [
+                    field.name for field in fields(value) if field.metadata.get("stored", True)
+                ]
+                content = {name: self.encode(getattr(value, name)) for name in stored}
+                return {"class": type(value).__name__, "fields": content}
+        raise TypeError(f"A {type(value).__name__} cannot be stored.")
+
+    def _new_file(self, suffix: str) -> Path:
+        self._files += 1
+        return self._folder / f"{self._files}.{suffix}"
+
+
+class _Reader:
+    def __init__(self, folder: Path, checksums: dict[str, str], expected: type) -> None:
+        self._folder = folder
+        self._checksums = checksums
+        model_kinds()  # Defining the models defines their scorers.
+        classes = expected, *_DATA_TYPES, *_subclasses(Scorer)
+        self._classes = {known.__name__: known for known in classes}
+
+    def decode(self, node: Any) -> Any:
+        match node:
+            case list():
+                return tuple(self.decode(member) for member in node)
+            case {"time": text}:
+                return datetime.fromisoformat(text)
+            case {"model": settings}:
+                return as_model(settings)
+            case {"array": name}:
+                # Copy-on-write, since numba would compile every kernel again for read-only arrays.
+                return np.asarray(np.load(self._checked(name), mmap_mode="c", allow_pickle=False))
+            case {"sparse": parts}:
+                return sparse(*self.decode(parts))
+            case {"ids": table}:
+                return pd.Index(self.decode(table)["id"], dtype="str").rename(None)
+            case {"table": name, "rows": rows}:
+                return pd.read_parquet(self._checked(name)).reindex(pd.RangeIndex(rows))
+            case {"class": name, "fields": content}:
+                return self._classes[name](**{key: self.decode(content[key]) for key in content})
+        return node
+
+    def _checked(self, name: str) -> Path:
+        path = self._folder / Path(name).name
+        if _checksum(path) != self._checksums[name]:
+            raise ValueError(f"{name} does not match its checksum")
+        return path
+
+
+def _replaceable(folder: Path) -> bool:
+    if not folder.is_dir():
+        return False
+    ours: set[str] = set()
+    with suppress(OSError, KeyError, TypeError, ValueError):
+        ours = {MANIFEST, *json.loads((folder / MANIFEST).read_bytes())["checksums"]}
+    return {path.name for path in folder.iterdir()} <= ours
+
+
+def _subclasses(base: type) -> list[type]:
+    return [found for child in base.__subclasses__() for found in (child, *_subclasses(child))]
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""Events and attributes: reading them, coding them as arrays and splitting them."""

@@ -1,0 +1,129 @@
+"""Rows of events as arrays, and what those events mean."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from reco.arrays import Bools, Floats, Ints, Sparse, sparse, starts_of
+from reco.kernels.events import merge_repeats
+
+
+@dataclass(frozen=True, eq=False)
+class Histories:
+    """One row of events per user or request, oldest first. Row r is `starts[r]:starts[r + 1]`."""
+
+    starts: Ints
+    items: Ints
+    weights: Floats
+    """How much each event counts, such as a quantity. Negative for a return."""
+    ratings: Floats
+    """NaN where the event has no rating."""
+    times: Ints
+    """Microseconds since 1970, UTC. Zero in data without time."""
+    item_count: int
+    like_from: float
+    """The lowest rating that is a like."""
+
+    @classmethod
+    def of_items(cls, starts: Ints, items: Ints, item_count: int) -> Self:
+        """Histories that say only which items were liked."""
+        return cls(
+            starts.astype(np.int64),
+            items.astype(np.int32),
+            weights=np.ones(len(items), np.float32),
+            ratings=np.full(len(items), np.nan, np.float32),
+            times=np.zeros(len(items), np.int64),
+            item_count=item_count,
+            like_from=0.0,
+        )
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.starts)
+
+    @property
+    def rows(self) -> Ints:
+        """The row of each event."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+
+    @property
+    def pairs(self) -> Ints:
+        """One 64-bit key per event, equal for events of the same row and item."""
+        return self.rows.astype(np.int64) * self.item_count + self.items
+
+    @property
+    def liked(self) -> Bools:
+        """A low rating or a returned purchase is seen, but it is no like."""
+        return (self.weights > 0) & ~(self.ratings < np.float32(self.like_from))
+
+    @cached_property
+    def strengths(self) -> Sparse:
+        """Rows by items: log2(1 + weight) for each like, so that one plain event counts 1."""
+        return self.matrix(np.log2(1 + np.maximum(self.weights, 0)), self.liked)
+
+    def matrix(self, values: Floats, keep: Bools) -> Sparse:
+        """Rows by items, from one value per event. Meant for merged histories."""
+        return sparse(starts_of(keep)[self.starts], self.items[keep], values[keep], self.item_count)
+
+    def merged(self) -> Self:
+        """One event per row and item: repeats add up, returns cancel, the latest rating wins."""
+        starts, last, weights, ratings = merge_repeats(
+            self.starts, self.items, self.weights, self.ratings, self.item_count
+        )
+        items, times = self.items[last], self.times[last]
+        return replace(
+            self, starts=starts, items=items, weights=weights, ratings=ratings, times=times
+        )
+
+    def where(self, keep: Bools) -> Self:
+        """The same rows with only the kept events."""
+        return self._select(starts_of(keep)[self.starts], keep)
+
+    def block(self, rows: slice) -> Self:
+        """Consecutive rows, without a copy."""
+        starts = self.starts[rows.start : rows.stop + 1]
+        return self._select(starts - starts[0], slice(starts[0], starts[-1]))
+
+    def take(self, rows: Ints) -> Self:
+        """The given rows, where -1 gives an empty one."""
+        known = rows >= 0
+        return self.stretches(self.starts[rows] * known, self.starts[rows + 1] * known)
+
+    def stretches(self, firsts: Ints, stops: Ints) -> Self:
+        """One row for each stretch of events, `firsts[r]:stops[r]`."""
+        starts = starts_of(stops - firsts)
+        events = np.repeat(firsts - starts[:-1], stops - firsts) + np.arange(starts[-1])
+        return self._select(starts, events)
+
+    def followed_by(self, later: Self) -> Self:
+        """Each row with the same row of `later` appended."""
+        order = np.argsort(np.concatenate([self.rows, later.rows]), kind="stable")
+        return replace(
+            self,
+            starts=self.starts + later.starts,
+            items=np.concatenate([self.items, later.items])[order],
+            weights=np.concatenate([self.weights, later.weights])[order],
+            ratings=np.concatenate([self.ratings, later.ratings])[order],
+            times=np.concatenate([self.times, later.times])[order],
+        )
+
+    def recoded(self, indices: Ints, item_count: int) -> Self:
+        """In another vocabulary, where item i is `indices[i]`. Items at -1 are left out."""
+        items = indices[self.items]
+        return replace(self, items=items, item_count=item_count).where(items >= 0)
+
+    def _select(self, starts: Ints, events: Ints | Bools | slice) -> Self:
+        return type(self)(
+            starts,
+            self.items[events],
+            self.weights[events],
+            self.ratings[events],
+            self.times[events],
+            self.item_count,
+            self.like_from,
+        )

@@ -1,0 +1,1 @@
+"""The one path from users' files and frames to a `Dataset`."""

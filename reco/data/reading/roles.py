@@ -1,0 +1,111 @@
+"""Which column plays which role."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+from reco.errors import InputError, suggestion
+
+Roles: TypeAlias = Mapping[str, Sequence[set[str]]]
+"""For each role, the usual names of its column, in groups from the surest to the least sure."""
+
+
+def _names(words: str) -> set[str]:
+    return set(words.split())
+
+
+def _id_names(nouns: set[str]) -> set[str]:
+    suffixed = {noun + suffix for noun in nouns for suffix in ("id", "no", "number", "code", "key")}
+    return suffixed | {f"id{noun}" for noun in nouns}
+
+
+_PEOPLE = _names(
+    "user customer client member person visitor account reader listener viewer player buyer "
+    "shopper reviewer subscriber student"
+)
+_THINGS = _names(
+    "item product movie film book article content song track artist video game app news stock "
+    "recipe course joke anime business place venue listing"
+)
+
+USER = (_id_names(_PEOPLE) | {"uid"}, _PEOPLE | {"username"}, _names("sessionid session"))
+ITEM = (_id_names(_THINGS) | _names("iid sku isbn asin ean upc"), _THINGS, _names("title"))
+
+EVENT_ROLES: Roles = {
+    "user": USER,
+    "item": ITEM,
+    "timestamp": (
+        _names(
+            "ts datetime eventtime eventtimestamp eventdate createdat occurredat ratedat unixtime "
+            "invoicedate orderdate purchasedate transactiondate reviewdate unixreviewtime"
+        ),
+        _names("time date"),
+    ),
+    "rating": (_names("ratings stars bookrating userrating starrating overall"), _names("score")),
+    "weight": (_names("quantity qty plays playcount listencount"), _names("count")),
+}
+ITEM_ROLES: Roles = {"item": (ITEM[0], _names("id"), *ITEM[1:])}
+
+
+def plain(name: str) -> str:
+    """A name without its case, spaces and punctuation: "User-ID" is "userid"."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def find_columns(
+    source: str, names: list[str], roles: Roles, stated: Mapping[str, str | int]
+) -> dict[str, int]:
+    """The position of each role's column. A stated column wins, then one named as the role."""
+    for role in stated:
+        if role not in roles:
+            raise InputError(f"There is no column role '{role}'. {suggestion(role, roles)}")
+    found = {role: _stated(source, names, name) for role, name in stated.items() if name != ""}
+    if len(set(found.values())) < len(found):
+        raise InputError(f"{source}: one column was given two roles. Give each role its own.")
+    for role in roles:
+        free = [at for at in range(len(names)) if at not in found.values()]
+        matches = [] if role in stated else _matches(names, free, role, roles)
+        if len(matches) > 1:
+            options = " and ".join(f"'{names[at]}'" for at in matches)
+            raise InputError(
+                f"{source}: the {role} column could be any of {options}. "
+                f"Say which with --column {role}=NAME."
+            )
+        if matches:
+            found[role] = matches[0]
+    return found
+
+
+def names_roles(
+    names: list[str], roles: Roles, stated: Mapping[str, str | int], required: Sequence[str]
+) -> bool:
+    """Whether a row reads like a header: it names every required role."""
+    plain_names = {plain(name) for name in names}
+    return all(
+        plain(str(stated[role])) in plain_names and not str(stated[role]).isdecimal()
+        if role in stated
+        else _matches(names, range(len(names)), role, roles)
+        for role in required
+    )
+
+
+def _matches(names: list[str], free: Sequence[int], role: str, roles: Roles) -> list[int]:
+    groups = ([at for at in free if plain(names[at]) in group] for group in ({role}, *roles[role]))
+    return next(filter(None, groups), [])
+
+
+def _stated(source: str, names: list[str], wanted: str | int) -> int:
+    text = str(wanted)
+    matches = [at for at, name in enumerate(names) if name == wanted] or [
+        at
+        for at, name in enumerate(names)
+        if isinstance(wanted, str) and plain(name) == plain(text)
+    ]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise InputError(f"{source} has several columns named '{text}'. Give a position instead.")
+    if text.isdecimal() and 1 <= int(text) <= len(names):
+        return int(text) - 1
+    raise InputError(f"{source} has no column '{text}'. {suggestion(text, names)}")

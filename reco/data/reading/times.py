@@ -1,0 +1,145 @@
+"""Columns of timestamps, as microseconds since 1970. A time without a zone is taken as UTC."""
+
+import warnings
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.tseries.api import guess_datetime_format
+
+from reco.arrays import Floats, Ints
+from reco.data.reading.cells import Parsed, distinct, is_missing, plain_column
+from reco.data.reading.numbers import numbers_in
+from reco.errors import InputError
+
+_NO_TIME = np.iinfo(np.int64).min
+_DAY = 86_400e6
+_LIMITS = -25_567 * _DAY, 84_006 * _DAY  # The years 1900 and 2200.
+_MOST_SPELLINGS = 20
+
+
+def parse_times(column: pa.ChunkedArray, where: str, day_first: bool | None = None) -> Parsed:
+    column = plain_column(column)
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        column = _typed_if_regular(column)
+    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+        exact = column.cast(pa.timestamp("us"), safe=False).cast(pa.int64())
+        return _checked(exact.fill_null(_NO_TIME).to_numpy(), column.is_null().to_numpy())
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        numbers = column.to_numpy()
+        return _checked(_from_numbers(numbers), np.isnan(numbers))
+    if pa.types.is_nested(column.type):
+        raise InputError(f"{where} holds lists or records, not times.")
+    texts, codes = distinct(column)
+    empty = is_missing(texts)
+    times = np.full(len(texts), _NO_TIME)
+    times[~empty] = _from_texts(texts[~empty].reset_index(drop=True), where, day_first)
+    return _checked(times, empty).take(codes)
+
+
+def _typed_if_regular(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Most columns are all whole numbers or all ISO 8601, which Arrow reads at full speed."""
+    for kind in (pa.int64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
+        with suppress(pa.ArrowInvalid):
+            pc.cast(column.slice(0, 100), kind)  # A failing cast is slow, so try a few first.
+            return pc.cast(column, kind)
+    return column
+
+
+def _checked(times: Ints, empty: np.ndarray) -> Parsed:
+    return Parsed(times, empty, ~empty & ((times < int(_LIMITS[0])) | (times > int(_LIMITS[1]))))
+
+
+def _from_numbers(numbers: Floats) -> Ints:
+    """Unix time in the unit that its size tells, a date such as 20240131, or a spreadsheet's days."""
+    sample = numbers[:: max(len(numbers) // 1000, 1)]
+    typical = float(np.median(sample[np.isfinite(sample)])) if np.isfinite(sample).any() else 0.0
+    for digits, spelling in ((8, "%Y%m%d"), (14, "%Y%m%d%H%M%S")):
+        if 1.97 <= typical / 10 ** (digits - 1) < 2.1:
+            codes, values = pd.factorize(np.nan_to_num(numbers, posinf=0).astype(np.int64))
+            times = _with_format(pd.Series(values).astype("str"), spelling)[codes]
+            if (times != _NO_TIME).mean() > 0.5:
+                return times
+    if 25_569 < typical < 60_000 and np.nanmin(sample) > 25_569:
+        numbers, typical = np.round((numbers - 25_569) * 86_400), 0
+    if typical >= 1e17:
+        return _whole(numbers // 1000, 1)
+    return _whole(numbers, 1 if typical >= 1e14 else 1_000 if typical >= 1e11 else 1_000_000)
+
+
+def _whole(numbers: Floats, unit: int) -> Ints:
+    with np.errstate(invalid="ignore", over="ignore"):
+        scaled = numbers.astype(np.int64, copy=False) if numbers.dtype.kind in "iu" else numbers
+        times = scaled * unit if scaled.dtype.kind == "i" else np.round(scaled * np.float64(unit))
+        times = times.astype(np.int64, copy=False)
+    times[~(np.abs(numbers) < 2**62 // unit)] = _NO_TIME
+    return times
+
+
+def _from_texts(texts: "pd.Series[str]", where: str, day_first: bool | None) -> Ints:
+    texts = texts.str.normalize("NFKC").str.replace(r"\s*(UTC|GMT)$", "+00:00", regex=True)
+    numeric = texts.str.fullmatch(r"-?[\d,. ]+([eE]\+?\d+)?") & ~texts.str.match(r"\d+\.\d\d?\.")
+    times = np.full(len(texts), _NO_TIME)
+    if numeric.mean() > 0.5 or (texts[numeric].str.len() >= 8).all():
+        times[numeric] = _from_numbers(numbers_in(texts[numeric], where, None))
+    year_first = texts.str.match(r"\d{4}\D") & ~numeric
+    times[year_first] = _with_format(texts[year_first], "ISO8601")
+    local = np.flatnonzero((times == _NO_TIME) & ~numeric)
+    times[local] = _from_local(texts.iloc[local], where, day_first)
+    return times
+
+
+def _from_local(texts: "pd.Series[str]", where: str, day_first: bool | None) -> Ints:
+    """Dates in local spellings. The column as a whole tells whether day or month comes first."""
+    if day_first is not None:
+        return _in_order(texts, day_first)
+    by_day, by_month = _in_order(texts, True), _in_order(texts, False)
+    day_fits, month_fits = by_day != _NO_TIME, by_month != _NO_TIME
+    disputed = np.flatnonzero(day_fits & month_fits & (by_day != by_month))
+    if not len(disputed):
+        return np.where(day_fits, by_day, by_month)
+    if (day_fits & ~month_fits).any() == (month_fits & ~day_fits).any():
+        raise InputError(
+            f"{where}: in '{texts.iloc[disputed[0]]}', day and month cannot be told apart. "
+            "Set `day_first` to true or false."
+        )
+    return by_day if day_fits.sum() > month_fits.sum() else by_month
+
+
+def _in_order(texts: "pd.Series[str]", day_first: bool) -> Ints:
+    times = np.full(len(texts), _NO_TIME)
+    # pandas finds no format for a two-digit year.
+    texts = texts.str.replace(
+        r"^(\d\d?[./-]\w{1,3}[./-])([0-6]\d)($|\s)", r"\g<1>20\2\3", regex=True
+    )
+    texts = texts.str.replace(
+        r"^(\d\d?[./-]\w{1,3}[./-])([7-9]\d)($|\s)", r"\g<1>19\2\3", regex=True
+    )
+    shapes = texts.str.replace(r"\d+", "0", regex=True).str.replace(r"[A-Za-z]+", "a", regex=True)
+    for shape in shapes.value_counts().index[:_MOST_SPELLINGS]:
+        alike = (shapes == shape).to_numpy()
+        examples = texts[alike].iloc[:: max(alike.sum() // 40, 1)]
+        for spelling in sorted({_spelling(text, day_first) for text in examples} - {""}):
+            left = alike & (times == _NO_TIME)
+            times[left] = _with_format(texts[left], spelling)
+    return times
+
+
+def _spelling(text: str, day_first: bool) -> str:
+    """The text's strptime format with day and month in the given order, or "" if it has none."""
+    with warnings.catch_warnings(action="ignore"):
+        spelling = guess_datetime_format(text, dayfirst=day_first) or ""
+    if "%d" not in spelling or "%Y" not in spelling:
+        return ""
+    if "%m" not in spelling:
+        return spelling
+    before, between, after = spelling.replace("%d", "%m").split("%m")
+    first, second = ("%d", "%m") if day_first and "%Y" not in before else ("%m", "%d")
+    return before + first + between + second + after
+
+
+def _with_format(texts: "pd.Series[str]", spelling: str) -> Ints:
+    times = pd.to_datetime(texts, format=spelling, utc=True, errors="coerce")
+    return times.dt.tz_localize(None).to_numpy("datetime64[us]").view(np.int64).copy()

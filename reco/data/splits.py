@@ -1,0 +1,121 @@
+"""Holding events out: by a time cutoff, by each user's last events, or by a hash."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from reco.arrays import Bools
+from reco.data.dataset import Dataset, microseconds
+from reco.data.histories import Histories
+
+Method: TypeAlias = Literal["time", "last_events", "hashed"]
+
+_HELD_OUT_SHARE = 0.1
+_LAST_EVENTS = 5
+_ENOUGH_USERS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout:
+    """A dataset cut in two: a past to learn from and a future to be judged on."""
+
+    past: Dataset
+    future: Dataset
+    method: Method
+
+    @property
+    def truth(self) -> Histories:
+        """Per user, the future events that a list could be judged on."""
+        return new_events(self.future.histories, self.past.histories, self.past.repeats)
+
+    @property
+    def warm_users(self) -> int:
+        """How many users have both a like in the past and one to be predicted."""
+        liked_before = np.diff(self.past.strengths.indptr) > 0
+        return int((liked_before & (np.diff(self.truth.strengths.indptr) > 0)).sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Three parts. Models are chosen on `validation`, and the chosen one is judged on `test`."""
+
+    validation: Holdout
+    """Its past is the training part."""
+    test: Holdout
+    """Its past is the training and validation parts together."""
+
+
+def split(data: Dataset) -> Split:
+    """Holds out the test part, then the validation part in the same way from what is left.
+
+    A global time cutoff is what production faces, so it is used whenever it leaves enough users.
+    """
+    if not _varies_in_time(data):
+        return _split_by(data, "hashed")
+    by_time = _split_by(data, "time")
+    if _fewest_users(by_time) >= _ENOUGH_USERS:
+        return by_time
+    by_user = _split_by(data, "last_events")
+    return by_time if 2 * _fewest_users(by_time) >= _fewest_users(by_user) else by_user
+
+
+def hold_out(data: Dataset, method: Method) -> Holdout:
+    held = _HELD_OUT[method](data) if len(data) else np.zeros(0, np.bool_)
+    return Holdout(data.where(~held), data.where(held), method)
+
+
+def hold_out_after(data: Dataset, when: datetime) -> Holdout:
+    later = data.events.times > microseconds(when)
+    return Holdout(data.where(~later), data.where(later), "time")
+
+
+def new_events(future: Histories, past: Histories, repeats: bool) -> Histories:
+    """`future` without the items that the same row of `past` rules out."""
+    if repeats:
+        return future
+    past = past.where(np.repeat(future.lengths > 0, past.lengths))
+    return future.where(~np.isin(future.pairs, past.pairs, assume_unique=True, kind="sort"))
+
+
+def _split_by(data: Dataset, method: Method) -> Split:
+    test = hold_out(data, method)
+    return Split(hold_out(test.past, method), test)
+
+
+def _varies_in_time(data: Dataset) -> bool:
+    return data.first_event != data.last_event
+
+
+def _fewest_users(parts: Split) -> int:
+    return min(parts.validation.warm_users, parts.test.warm_users)
+
+
+def _after_cutoff(data: Dataset) -> Bools:
+    """The latest tenth. Events at the cutoff itself stay together, on the nearer side."""
+    times = data.events.times
+    cutoff = np.quantile(times, 1 - _HELD_OUT_SHARE, method="lower")
+    sides: list[Bools] = [side for side in (times > cutoff, times >= cutoff) if side.any()]
+    return min(sides, key=lambda side: abs(side.mean() - _HELD_OUT_SHARE))
+
+
+def _last_events(data: Dataset) -> Bools:
+    """Each user's last five events, or about a quarter of a shorter history."""
+    events = data.events
+    held = np.minimum((events.lengths + 2) // 4, _LAST_EVENTS)
+    return np.arange(len(data)) >= np.repeat(events.starts[1:] - held, events.lengths)
+
+
+def _hashed(data: Dataset) -> Bools:
+    """The pairs in the highest of ten hash buckets. Applied again, it takes the next bucket."""
+    buckets = data.pair_hashes % np.uint64(round(1 / _HELD_OUT_SHARE))
+    return np.asarray(buckets == buckets.max())
+
+
+_HELD_OUT: dict[Method, Callable[[Dataset], Bools]] = {
+    "time": _after_cutoff,
+    "last_events": _last_events,
+    "hashed": _hashed,
+}

@@ -1,0 +1,68 @@
+"""Ids, which are always text, and their indices."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from reco.arrays import Hashes, Ints
+
+Id: TypeAlias = str | int | float
+Ids: TypeAlias = Id | Iterable[Id]
+
+
+def as_ids(values: Ids) -> "pd.Index[str]":
+    """One id or many, as text: 196, 196.0 and "196" are the same id."""
+    if isinstance(values, pd.Index | pd.Series) and values.dtype == "str":
+        return pd.Index(values).str.strip().rename(None)
+    many = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    return pd.Index([id_text(value) for value in many], dtype="str")
+
+
+def id_text(value: object) -> str:
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value).strip()
+
+
+def hash_ids(ids: "pd.Index[str]") -> Hashes:
+    """A number per id that is the same in every process and every run."""
+    return pd.util.hash_array(ids.to_numpy(dtype=object), categorize=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Distinct ids, each at its index."""
+
+    ids: "pd.Index[str]"
+
+    @classmethod
+    def of(cls, ids: "pd.Index[str]") -> Self:
+        """The distinct ids in the order of their hashes.
+
+        Ties in a ranking fall by index. In file or text order they would favour old, popular
+        items, and flatter a model that knows nothing.
+        """
+        distinct = ids.unique()
+        return cls(distinct.take(np.argsort(hash_ids(distinct), kind="stable")))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        return hash_ids(self.ids)
+
+    def find(self, ids: "pd.Index[str]") -> Ints:
+        """The index of each id, or -1."""
+        if ids is self.ids:
+            return np.arange(len(ids), dtype=np.int32)
+        return self.ids.get_indexer(ids).astype(np.int32)
+
+    def extended(self, ids: "pd.Index[str]") -> Self:
+        """This vocabulary with the unknown ids added at its end, so that no index moves."""
+        unknown = ids[self.find(ids) < 0].unique()
+        return type(self)(self.ids.append(unknown)) if len(unknown) else self

@@ -1,0 +1,46 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any, Self, get_args
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel, ValidationError
+
+
+class InputError(ValueError):
+    """Bad data, settings or request. The message names the cause and the remedy."""
+
+    @classmethod
+    def from_validation(
+        cls, error: "ValidationError", schema: type["BaseModel"], where: str
+    ) -> Self:
+        """Pydantic's findings in plain words."""
+        sentences = []
+        for problem in error.errors():
+            path = [step for step in problem["loc"] if isinstance(step, str) and "[" not in step]
+            name = ".".join(path)
+            if problem["type"] == "extra_forbidden":
+                known = _settings_under(schema, path[:-1])
+                sentences.append(f"There is no setting '{name}'. {suggestion(path[-1], known)}")
+            else:
+                message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+                sentences.append(f"Setting '{name}': {message}." if name else f"{message}.")
+        return cls(f"{where}: {' '.join(dict.fromkeys(sentences))}")
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest right name, or else all of them."""
+    choices = sorted(known)
+    if nearest := get_close_matches(name.lower(), choices, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {', '.join(choices)}."
+
+
+def _settings_under(annotation: Any, path: list[str]) -> list[str]:
+    fields = getattr(annotation, "model_fields", None)
+    if fields is None:
+        return [name for inner in get_args(annotation) for name in _settings_under(inner, path)]
+    if not path:
+        return list(fields)
+    return _settings_under(fields[path[0]].annotation, path[1:]) if path[0] in fields else []

@@ -1,0 +1,129 @@
+"""Judging lists against held-out events, over the whole catalogue."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from reco.arrays import Bools, Floats, Ints
+from reco.data.dataset import Dataset
+from reco.data.histories import Histories
+from reco.data.splits import new_events
+from reco.data.vocabulary import Vocabulary, as_ids
+from reco.errors import InputError
+from reco.evaluation.estimates import Estimate, mean
+from reco.evaluation.metrics import coverage, list_metrics, rating_errors
+from reco.recommender.recommender import Recommender
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Mapping[str, Estimate]):
+    """Metric name to estimate, over the users who like something in the held-out events."""
+
+    k: int
+    per_user: pd.DataFrame
+    """Each user's value of each list metric, and whether they are `warm`: liked before."""
+    totals: dict[str, Estimate]
+
+    def __getitem__(self, metric: str) -> Estimate:
+        return self.totals[metric]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.totals)
+
+    def __len__(self) -> int:
+        return len(self.totals)
+
+    def __repr__(self) -> str:
+        lines = [f"{name:<10} {estimate}" for name, estimate in self.items()]
+        return "\n".join([f"{len(self.per_user):,} users, k = {self.k}, 95% intervals", *lines])
+
+    def among(self, warm: bool, metric: str = "ndcg") -> Estimate:
+        """A list metric for only the warm users, or only the cold ones."""
+        return mean(self.per_user[metric][self.per_user["warm"] == warm].to_numpy())
+
+
+def evaluate_model(model: Recommender, test: Dataset, k: int = 10) -> Evaluation:
+    """Judges what would be served, fallback included."""
+    users = model.users.find(test.users.ids)
+    past = model.histories.take(users)
+    truth = _truth(test, model.items.extended(test.items.ids), past, model)
+    judged = np.flatnonzero(np.diff(truth.strengths.indptr))
+    lists = model.rank(model.queries(users[judged]), k).items
+    result = _judge(lists, judged, truth, past, test.users, k, len(model.items))
+
+    rated = truth.where(~np.isnan(truth.ratings))
+    if model.scale and model.scorer.predicts_ratings and len(rated.items):
+        items = np.where(rated.items < len(model.items), rated.items, -1)
+        errors = model.predict_indices(users[rated.rows], items).astype(np.float64) - rated.ratings
+        result.totals.update(rating_errors(rated.rows, errors, model.scale.high - model.scale.low))
+    return result
+
+
+def evaluate_lists(
+    table: pd.DataFrame, test: Dataset, k: int = 10, train: Dataset | None = None
+) -> Evaluation:
+    """Judges another tool's lists: `user` and `item`, ordered by `rank`, `score` or their rows.
+
+    With `train`, its events are no hits and its items are the catalogue, as for our own models.
+    """
+    if not {"user", "item"} <= set(table.columns):
+        raise InputError("A table of lists needs the columns 'user' and 'item'.")
+    if "rank" in table or "score" in table:
+        by_rank = "rank" in table
+        table = table.sort_values("rank" if by_rank else "score", ascending=by_rank, kind="stable")
+    listed = as_ids(table["item"])
+    catalogue = train.items if train else test.items.extended(listed)
+    items = catalogue.extended(test.items.ids).extended(listed)
+    if train is None:
+        past = test.histories.take(np.full(len(test.users), -1))
+    else:
+        past = train.histories.take(train.users.find(test.users.ids))
+    truth = _truth(test, items, past, train or test)
+
+    slots = pd.DataFrame(
+        {"user": test.users.find(as_ids(table["user"])), "item": items.find(listed)}
+    )
+    slots["position"] = slots.groupby("user").cumcount()
+    # A repeated item wastes its slot.
+    slots = slots[(slots["user"] >= 0) & (slots["position"] < k)].drop_duplicates(["user", "item"])
+    lists = np.full((len(test.users), np.max(slots["position"].to_numpy(), initial=0) + 1), -1)
+    lists[slots["user"], slots["position"]] = slots["item"]
+    judged = np.flatnonzero(np.diff(truth.strengths.indptr))
+    return _judge(lists[judged], judged, truth, past, test.users, k, len(catalogue))
+
+
+def hits_in(lists: Ints, truth: Histories) -> Bools:
+    """Which slots hold an item that the same row of `truth` likes."""
+    slots = np.arange(len(lists), dtype=np.int64)[:, None] * truth.item_count + lists
+    liked = np.append(np.sort(truth.pairs[truth.liked]), -1)
+    return np.asarray((liked[np.searchsorted(liked[:-1], slots)] == slots) & (lists >= 0))
+
+
+def _truth(
+    test: Dataset, items: Vocabulary, past: Histories, trained: Recommender | Dataset
+) -> Histories:
+    """The test events in `items`' indices, read by the training data's rules."""
+    future = test.histories.recoded(items.find(test.items.ids), len(items))
+    if trained.scale:
+        future = replace(future, like_from=trained.scale.like_from)
+    return new_events(future, replace(past, item_count=len(items)), trained.repeats)
+
+
+def _judge(
+    lists: Ints,
+    judged: Ints,
+    truth: Histories,
+    past: Histories,
+    users: Vocabulary,
+    k: int,
+    catalogue: int,
+) -> Evaluation:
+    relevant = np.diff(truth.strengths.indptr)[judged]
+    values: dict[str, Floats] = list_metrics(hits_in(lists, truth.take(judged)), relevant, k)
+    totals = {name: mean(per_user) for name, per_user in values.items()}
+    totals["coverage"] = coverage(np.where(lists < catalogue, lists, -1), catalogue)
+    warm = np.diff(past.strengths.indptr)[judged] > 0
+    per_user = pd.DataFrame({**values, "warm": warm}, index=users.ids.take(judged).rename("user"))
+    return Evaluation(k, per_user, totals)

@@ -1,0 +1,117 @@
+"""The promotion gate, as a pure decision."""
+
+from math import nan
+from typing import Literal, TypeAlias
+
+from pydantic import BaseModel
+
+from reco.core.model import AnyModel
+from reco.evaluation.estimates import Estimate, Number
+from reco.evaluation.evidence import Evidence, Trial
+from reco.evaluation.leaderboard import K
+
+Outcome: TypeAlias = Literal["promoted", "refreshed", "kept", "unchanged"]
+
+# Coverage has collapsed when lists are hardly more varied than popularity's, and the champion's
+# were this many times more varied than that.
+_NARROW_SPREAD = 1.5
+_COLLAPSE = 4.0
+
+
+class Standing(BaseModel):
+    """What the registry says that bears on the decision."""
+
+    champion: str | None = None
+    """Its version."""
+    model: AnyModel | None = None
+    fingerprint: str | None = None
+    spread: Number = nan
+    held_recipes: frozenset[str] = frozenset()
+    """Changes of recipe that were rolled back."""
+    held_fits: frozenset[tuple[str, str]] = frozenset()
+    """The recipe and data fingerprint of each version that was rolled back."""
+
+
+class Decision(BaseModel):
+    outcome: Outcome
+    reason: str
+    model: AnyModel | None = None
+    """The recipe that is to become champion, fitted on all the data."""
+
+
+def decide(evidence: Evidence, standing: Standing, fingerprint: str) -> Decision:
+    """What to do with the data of this fingerprint."""
+    challenger, champion = evidence.challenger, evidence.champion
+    if champion is None:
+        return _first_champion(evidence, standing, fingerprint)
+    if champion.error:
+        reason = (
+            f"The champion's recipe could not be refitted, so nothing can be compared with it: "
+            f"{champion.error} `reco promote` accepts the challenger without a comparison."
+        )
+        return Decision(outcome="kept", reason=reason)
+
+    if challenger is None:
+        finding = "No candidate was eligible."
+    elif challenger.model.recipe == champion.model.recipe:
+        finding = f"The champion's recipe, {champion.model.kind}, is still the best candidate."
+    elif objection := _objection(challenger, standing, fingerprint):
+        finding = f"{challenger.model.kind} was refused: {objection}."
+    else:
+        names = challenger.model.kind, champion.model.kind
+        numbers = f"{_signed(evidence.gain)} on {evidence.users:,} test users"
+        if evidence.gain.low > 0:
+            reason = f"{names[0]} beats the champion's {names[1]}: {numbers}."
+            return Decision(outcome="promoted", reason=reason, model=challenger.model)
+        finding = f"{names[0]} is not shown to beat the champion's {names[1]}: {numbers}."
+
+    if standing.fingerprint == fingerprint:
+        return Decision(outcome="kept", reason=f"{finding} The champion already knows this data.")
+    if objection := _objection(champion, standing, fingerprint):
+        reason = f"{finding} The champion's recipe on the new data was refused: {objection}."
+        return Decision(outcome="kept", reason=reason)
+    reason = f"{finding} The champion's recipe was refitted on the new data."
+    return Decision(outcome="refreshed", reason=reason, model=champion.model)
+
+
+def _first_champion(evidence: Evidence, standing: Standing, fingerprint: str) -> Decision:
+    challenger, popular = evidence.challenger, evidence.popular.model
+    if challenger is None:
+        reason = "No candidate could be trained, so popular is the first champion."
+        return Decision(outcome="promoted", reason=reason, model=popular)
+    name = challenger.model.kind
+    if objection := _objection(challenger, standing, fingerprint):
+        reason = f"{name} was refused: {objection}. So popular is the first champion."
+        return Decision(outcome="promoted", reason=reason, model=popular)
+    reason = f"{name} is the first champion."
+    if not evidence.users:
+        reason += " There are too few events to test it."
+    elif challenger.model != popular:
+        reason += (
+            f" Against popular: {_signed(challenger.over_popular)} "
+            f"on {evidence.users:,} test users."
+        )
+    return Decision(outcome="promoted", reason=reason, model=challenger.model)
+
+
+def _objection(trial: Trial, standing: Standing, fingerprint: str) -> str | None:
+    """The first guardrail or hold that keeps this recipe from being served."""
+    recipe = trial.model.recipe
+    if trial.error:
+        return f"it failed ({trial.error})"
+    if trial.faults:
+        return trial.faults[0]
+    if recipe in standing.held_recipes or (recipe, fingerprint) in standing.held_fits:
+        return "it was rolled back, which holds until someone promotes it"
+    if trial.over_popular.high < 0:
+        return f"it is worse than popular, with {_signed(trial.over_popular)}"
+    if trial.spread <= _NARROW_SPREAD and standing.spread >= _COLLAPSE * trial.spread:
+        return (
+            f"its coverage collapsed, to {trial.spread:.1f} times popular's "
+            f"from the champion's {standing.spread:.1f}"
+        )
+    return None
+
+
+def _signed(gain: Estimate) -> str:
+    return f"NDCG@{K} {gain.value:+.4f} (95% interval {gain.low:+.4f} to {gain.high:+.4f})"

@@ -1,0 +1,1 @@
+"""A/B tests: who gets which arm, what they did, and what that shows."""

@@ -1,0 +1,62 @@
+"""A simulated A/B test: walking a held-out log as if each model had been live."""
+
+import numpy as np
+import pandas as pd
+
+from reco.arrays import Ints
+from reco.data.histories import Histories
+from reco.data.queries import Queries
+from reco.data.splits import Holdout
+from reco.evaluation.evaluate import hits_in
+from reco.experiments.analysis import AbResult, compare_arms, compare_paired
+from reco.experiments.assignment import assign
+from reco.recommender.recommender import Recommender
+
+_VISIT_GAP = 30 * 60 * 1_000_000
+_MOST_VISITS = 20  # Each visit is scored from the whole history, so all would cost its square.
+_VISITS_AT_ONCE = 4096
+
+
+def replay_test(arms: dict[str, Recommender], holdout: Holdout, k: int) -> AbResult:
+    """`arms` holds the control, then the treatment. Neither may have trained on the future."""
+    control, treatment = (replay(model, holdout, k) for model in arms.values())
+    treated = assign(control.index, salt=holdout.future.fingerprint) == 1
+    result = compare_arms(
+        "replay", dict(zip(arms, (control[~treated], treatment[treated]), strict=True))
+    )
+    return result.model_copy(update={"paired": compare_paired(control, treatment)})
+
+
+def replay(model: Recommender, holdout: Holdout, k: int) -> pd.DataFrame:
+    """Each visiting user's `clicks` and `impressions`.
+
+    Each visit shows k items from the history so far. A click is a shown item that the user went
+    on to like in that visit.
+    """
+    past, future = holdout.past.events, holdout.future.events
+    log = past.followed_by(future)
+    users, firsts, stops = _visits(future)
+    indices = model.items.find(holdout.future.items.ids)
+
+    def seen_by_model(stretches: Histories) -> Histories:
+        return stretches.recoded(indices, len(model.items)).merged()
+
+    clicks, impressions = np.zeros((2, len(users)), np.int64)
+    for start in range(0, len(users), _VISITS_AT_ONCE):
+        now = slice(start, start + _VISITS_AT_ONCE)
+        so_far = log.stretches(log.starts[users[now]], past.starts[users[now] + 1] + firsts[now])
+        shown = model.rank(Queries(seen_by_model(so_far), holdout.past.repeats), k).items
+        taken = seen_by_model(future.stretches(firsts[now], stops[now]))
+        clicks[now], impressions[now] = hits_in(shown, taken).sum(axis=1), (shown >= 0).sum(axis=1)
+    visits = pd.DataFrame({"clicks": clicks, "impressions": impressions})
+    return visits.groupby(holdout.future.users.ids.take(users), sort=False).sum()
+
+
+def _visits(events: Histories) -> tuple[Ints, Ints, Ints]:
+    """Each visit's user, first event and end. Half an hour's pause ends a visit."""
+    rows = events.rows
+    begins = (np.diff(rows, prepend=-1) > 0) | (np.diff(events.times, prepend=0) > _VISIT_GAP)
+    firsts = np.flatnonzero(begins)
+    users, stops = rows[firsts], np.append(firsts[1:], len(rows))[: len(firsts)]
+    early = np.arange(len(users)) - np.searchsorted(users, users) < _MOST_VISITS
+    return users[early], firsts[early], stops[early]

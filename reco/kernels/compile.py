@@ -1,0 +1,21 @@
+"""How kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Lets sums vectorise. Full `fastmath` would also assume away NaN and infinity, which carry
+# meaning here: "not rated" and "no opinion".
+_RELAXED_MATH = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def kernel(function: F) -> F:
+    """Compiles on first use, without the GIL, and keeps the machine code on disk."""
+    options = {"nogil": True, "fastmath": _RELAXED_MATH, "error_model": "numpy"}
+    try:
+        return cast(F, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # Neither the package's folder nor HOME is writable.
+        return cast(F, numba.njit(**options)(function))

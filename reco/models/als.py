@@ -1,0 +1,67 @@
+from math import sqrt
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.sparse import csr_matrix
+from threadpoolctl import threadpool_limits
+
+from reco.arrays import Bools
+from reco.core.fitter import Fitter
+from reco.core.model import Model
+from reco.core.scorer import Scorer
+from reco.data.dataset import Dataset
+from reco.executor import thread_count
+from reco.scorers.factors import Factors
+
+
+class Als(Model):
+    """Minimises sum of (1 + alpha s) (p - x . y)^2 + regularization (|x|^2 + |y|^2).
+
+    p is 1 for a like and 0 otherwise, and s is its strength over the mean strength (Hu, Koren and
+    Volinsky, 2008). The implicit library does the training.
+    """
+
+    kind: Literal["als"] = "als"
+    factors: Annotated[int, Field(gt=0, le=4096)] = 64
+    """The length of each latent vector."""
+    iterations: PositiveInt = 15
+    regularization: PositiveFloat | None = None
+    """By default it follows the data's density, so that only patterns above the noise survive."""
+    alpha: PositiveFloat = 5.0
+    """How much more a like counts than its absence."""
+    seed: NonNegativeInt = 0
+
+    def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
+        from implicit.cpu.als import AlternatingLeastSquares
+
+        confidences = csr_matrix(data.strengths, copy=True)
+        scale = self.alpha / float(confidences.data.mean()) if confidences.nnz else self.alpha
+        confidences.data = 1 + scale * confidences.data
+        regularization = self.regularization or 0.4 * (1 + self.alpha) * _noise_level(data)
+        # BLAS threads on top of implicit's own make it several times slower.
+        with threadpool_limits(1, "blas"):
+            trainer = AlternatingLeastSquares(
+                factors=self.factors,
+                regularization=regularization,
+                iterations=self.iterations,
+                num_threads=thread_count(),
+                random_state=self.seed,
+            )
+            trainer.fit(confidences, show_progress=False)
+            item_factors = trainer.item_factors * _connected_items(data)[:, None]
+        return Factors.of(item_factors, regularization, scale, data)
+
+
+def _noise_level(data: Dataset) -> float:
+    """About the largest singular value that this many likes would have if placed at random."""
+    sides = data.strengths, data.strengths_by_item
+    active = [np.count_nonzero(np.diff(side.indptr)) for side in sides]
+    return sum(sqrt(max(data.strengths.nnz, 1) / max(count, 1)) for count in active)
+
+
+def _connected_items(data: Dataset) -> Bools:
+    """Items liked by someone who shares a like with another. The others' factors are noise."""
+    shared = np.diff(data.strengths_by_item.indptr) > 1
+    connected_users = data.strengths @ shared.astype(np.float32) > 0
+    return data.strengths_by_item @ connected_users.astype(np.float32) > 0

@@ -1,0 +1,97 @@
+"""Moving the aliases: by the gate's decision, by hand, and back again."""
+
+from reco.errors import InputError
+from reco.evaluation.gate import Decision, Standing
+from reco.ops.registry import Registry, Version
+
+
+def standing(registry: Registry) -> Standing:
+    number = registry.aliases()["champion"]
+    if number is None:
+        return Standing()
+    champion = registry.version(number)
+    rejected = [version for version in registry.versions() if version.rejected]
+    return Standing(
+        champion=number,
+        model=champion.model,
+        fingerprint=champion.tags["data"],
+        spread=float(champion.tags["spread"]),
+        held_recipes=frozenset(v.model.recipe for v in rejected if v.rejected == "recipe"),
+        held_fits=frozenset(version.fit for version in rejected),
+    )
+
+
+def carry_out(
+    registry: Registry,
+    decision: Decision,
+    assumed: Standing,
+    winner: str | None,
+    challenger: str | None,
+) -> bool:
+    """Applies a decision that was made on the `assumed` standing, if that still holds."""
+    with registry.lock():
+        now = standing(registry)
+        if (now.champion, now.held_fits) != (assumed.champion, assumed.held_fits):
+            return False
+        if winner is not None:
+            _crown(registry, winner, now.champion)
+        champion = winner or now.champion
+        registry.set_alias("challenger", None if challenger == champion else challenger)
+        if champion is not None:
+            registry.record(champion, decision.outcome, decision.reason)
+    return True
+
+
+def promote(registry: Registry, reference: str = "challenger") -> Version:
+    """Makes a version the champion without the gate, and lifts any hold on it or its recipe."""
+    version = registry.version(reference)
+    registry.load(version)  # A version that does not load must not become the champion.
+    with registry.lock():
+        aliases = registry.aliases()
+        if aliases["champion"] == version.number:
+            raise InputError(f"Version {version.number} is already the champion.")
+        _crown(registry, version.number, aliases["champion"])
+        if aliases["challenger"] == version.number:
+            registry.set_alias("challenger", None)
+        _lift_holds(registry, version)
+        registry.record(version.number, "promoted", "Promoted by hand.")
+    return version
+
+
+def rollback(registry: Registry) -> tuple[Version, Version]:
+    """Restores the previous champion. Gives it, and the version that is now held back."""
+    before = registry.aliases()
+    if before["champion"] is None or before["previous"] is None:
+        raise InputError(f"'{registry.name}' has no previous champion to roll back to.")
+    restored, rejected = registry.version("previous"), registry.version("champion")
+    registry.load(restored)
+    with registry.lock():
+        if registry.aliases() != before:
+            raise InputError(
+                "The champion has just changed. Look at `reco status`, then try again."
+            )
+        same_recipe = rejected.model.recipe == restored.model.recipe
+        registry.tag(rejected.number, "rejected", "fit" if same_recipe else "recipe")
+        registry.set_alias("champion", restored.number)
+        sound = {version.number for version in registry.versions() if not version.rejected}
+        earlier = restored.tags.get("replaced")
+        registry.set_alias("previous", earlier if earlier in sound else None)
+        registry.set_alias("challenger", rejected.number)
+        registry.record(
+            restored.number, "rolled_back", f"Version {rejected.number} was rolled back."
+        )
+    return restored, rejected
+
+
+def _crown(registry: Registry, number: str, former: str | None) -> None:
+    if former is not None:
+        registry.tag(number, "replaced", former)
+    registry.set_alias("champion", number)
+    registry.set_alias("previous", former)
+
+
+def _lift_holds(registry: Registry, promoted: Version) -> None:
+    for version in registry.versions():
+        if version.rejected and version.model.recipe == promoted.model.recipe:
+            # Another fit of this recipe stays rejected in itself.
+            registry.tag(version.number, "rejected", None if version.fit == promoted.fit else "fit")

@@ -1,0 +1,179 @@
+"""One registered model in MLflow: its versions, their aliases and what happened to them."""
+
+import json
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, TypeAlias
+
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
+from pydantic import BaseModel
+
+from reco.core.model import Model, as_model
+from reco.errors import InputError
+from reco.files import new_folder
+from reco.ops.client import connect, is_absent, is_taken
+from reco.ops.lease import lease
+from reco.ops.project import Project
+from reco.recommender.recommender import Recommender
+
+Alias: TypeAlias = Literal["champion", "challenger", "previous"]
+ALIASES: tuple[Alias, ...] = ("champion", "challenger", "previous")
+
+SAVED_FOLDER = "recommender"
+_PREFIX = "reco."
+_HISTORY = "history."
+
+
+class Entry(BaseModel):
+    """One line of the history."""
+
+    time: datetime
+    outcome: str
+    version: str
+    """The champion afterwards."""
+    reason: str
+
+
+@dataclass(frozen=True)
+class Version:
+    number: str
+    run_id: str
+    source: str
+    tags: dict[str, str]
+
+    @property
+    def model(self) -> Model:
+        if "model" not in self.tags:
+            raise InputError(f"Version {self.number} was not registered by reco.")
+        return as_model(json.loads(self.tags["model"]))
+
+    @property
+    def fit(self) -> tuple[str, str]:
+        """Its recipe and the fingerprint of its data."""
+        return self.model.recipe, self.tags["data"]
+
+    @property
+    def rejected(self) -> str | None:
+        """What a rollback rejected: its whole "recipe", or only this "fit" of it."""
+        return self.tags.get("rejected")
+
+    @property
+    def history(self) -> list[Entry]:
+        entries = (text for key, text in self.tags.items() if key.startswith(_HISTORY))
+        return [Entry.model_validate_json(text) for text in entries]
+
+
+class Registry:
+    def __init__(self, project: Project, name: str) -> None:
+        self.project, self.name = project, name
+        self.client = connect(project)
+
+    def lock(self) -> AbstractContextManager[None]:
+        """Held by whoever moves aliases, who must read them again once inside."""
+        return lease(self.client, self.name)
+
+    def aliases(self) -> dict[Alias, str | None]:
+        found = self._about().get("aliases", {})
+        return {alias: str(found[alias]) if alias in found else None for alias in ALIASES}
+
+    def set_alias(self, alias: Alias, number: str | None) -> None:
+        if number is not None:
+            self.client.set_registered_model_alias(self.name, alias, number)
+        elif self.aliases()[alias] is not None:
+            self.client.delete_registered_model_alias(self.name, alias)
+
+    def versions(self) -> list[Version]:
+        found, token = [], None
+        while True:
+            page = self.client.search_model_versions(
+                f"name = '{self.name}'", 1000, page_token=token
+            )
+            found += [_version(entry) for entry in page]
+            if not (token := page.token):
+                return sorted(found, key=lambda version: int(version.number))
+
+    def version(self, reference: str) -> Version:
+        """By number or alias."""
+        number = next((n for alias, n in self.aliases().items() if alias == reference), reference)
+        if number is None:
+            raise InputError(f"'{self.name}' has no {reference}. `reco status` shows what it has.")
+        try:
+            if number.isascii() and number.isdecimal() and len(number) < 10:
+                return _version(self.client.get_model_version(self.name, number))
+        except MlflowException as error:
+            if not is_absent(error):
+                raise
+        raise InputError(
+            f"'{self.name}' has no version {number}. `reco status` lists its versions."
+        )
+
+    def tag(self, number: str, key: str, value: str | None) -> None:
+        if value is None:
+            self.client.delete_model_version_tag(self.name, number, _PREFIX + key)
+        else:
+            self.client.set_model_version_tag(self.name, number, _PREFIX + key, value)
+
+    def note(self, key: str) -> str | None:
+        """A tag of the registered model as a whole."""
+        return self._about().get("tags", {}).get(_PREFIX + key)
+
+    def set_note(self, key: str, value: str) -> None:
+        self.client.set_registered_model_tag(self.name, _PREFIX + key, value)
+
+    def record(self, number: str, outcome: str, reason: str) -> None:
+        entry = Entry(time=datetime.now(UTC), outcome=outcome, version=number, reason=reason[:2000])
+        self.tag(number, f"{_HISTORY}{entry.time:%Y%m%dT%H%M%S.%f}", entry.model_dump_json())
+
+    def register(self, saved: Path, model: Recommender, run_id: str, tags: dict[str, str]) -> str:
+        """`saved` is a folder named `SAVED_FOLDER`. It is uploaded before the version exists."""
+        from reco.ops.pyfunc import save_pyfunc
+
+        path = f"models/{model.model.kind}-{model.model.recipe}"
+        with TemporaryDirectory(dir=self.project.state) as scratch:
+            save_pyfunc(saved, Path(scratch, "model"))
+            self.client.log_artifacts(run_id, str(Path(scratch, "model")), path)
+        try:
+            self.client.create_registered_model(self.name)
+        except MlflowException as error:
+            if not is_taken(error):
+                raise
+        until = model.trained_until
+        tags = tags | {
+            "kind": model.model.kind,
+            "model": model.model.model_dump_json(),
+            "data": model.fingerprint,
+            "trained_until": until.isoformat() if until else "",
+        }
+        source = f"{self.client.get_run(run_id).info.artifact_uri}/{path}"
+        tags = {_PREFIX + key: value for key, value in tags.items()}
+        return str(self.client.create_model_version(self.name, source, run_id, tags).version)
+
+    def load(self, version: Version) -> Recommender:
+        """From a local copy, which is fetched when it is absent or damaged."""
+        name = version.source.rsplit("/", 1)[-1]
+        path, copy = f"models/{name}", self.project.state / "models" / f"{version.run_id}-{name}"
+        saved = copy / path / "data" / SAVED_FOLDER
+        with self.project.lock("download"):
+            with suppress(InputError):
+                return Recommender.load(saved)
+            with new_folder(copy) as draft:
+                self.client.download_artifacts(version.run_id, path, str(draft))
+        return Recommender.load(saved)
+
+    def _about(self) -> dict[str, Any]:
+        try:
+            found = self.client.get_registered_model(self.name)
+        except MlflowException as error:
+            if not is_absent(error):
+                raise
+            return {}
+        return {"aliases": found.aliases, "tags": found.tags}
+
+
+def _version(entry: ModelVersion) -> Version:
+    ours = {k.removeprefix(_PREFIX): v for k, v in entry.tags.items() if k.startswith(_PREFIX)}
+    return Version(str(entry.version), entry.run_id, entry.source, ours)

@@ -1,0 +1,34 @@
+"""Refitting a recipe on all of a run's data, and registering it if it is sound."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from reco.evaluation.evidence import Trial
+from reco.evaluation.health import reload_faults, scoring_faults
+from reco.ops.registry import SAVED_FOLDER, Registry
+from reco.ops.run import Run
+from reco.recommender.recommender import Recommender
+
+
+def release(
+    run: Run, registry: Registry, trial: Trial, run_id: str
+) -> tuple[str | None, list[str]]:
+    """The version that holds this recipe on this data, or else the faults that kept it out."""
+    fit = trial.model.recipe, run.fingerprint
+    for version in registry.versions():
+        if "model" in version.tags and version.fit == fit:
+            registry.load(version)
+            return version.number, []
+    with TemporaryDirectory(dir=run.project.state) as scratch:
+        saved = Path(scratch, SAVED_FOLDER)
+        try:
+            model = Recommender.fit(trial.model, run.dataset, run.fitter)
+            faults = scoring_faults(model)
+        except OSError:
+            raise  # A full disk is no fault of the model's.
+        except Exception as error:
+            return None, [f"it failed on the whole data ({error})"]
+        model.save(saved)
+        if faults := faults or reload_faults(model, saved):
+            return None, faults
+        return registry.register(saved, model, run_id, {"spread": str(trial.spread)}), []

@@ -1,0 +1,65 @@
+"""A project's settings: `reco.toml`, and what the command line adds to it."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from reco.core.model import AnyModel, Model, as_model
+from reco.data.dataset import Dataset
+from reco.data.reading.settings import DataSettings, Section
+from reco.errors import InputError
+
+SETTINGS_FILE = "reco.toml"
+_DEMO_SUFFIX = "-demo"
+_DEFAULT_MODELS = ("popular", "item_knn", "user_knn", "als", "tfidf", "weighted", "switching")
+
+
+class Settings(Section):
+    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)] = "reco"
+    """The name of the registered model, and of its experiment in MLflow."""
+    models: Annotated[tuple[AnyModel, ...], Field(min_length=1)] | None = None
+    """The candidates. By default, every model that the data allows."""
+    data: DataSettings = DataSettings()
+    synthetic: bool = False
+    """Marks made-up data, which is registered under a name of its own."""
+
+    @model_validator(mode="after")
+    def _keep_the_demo_apart(self) -> Self:
+        if self.name.endswith(_DEMO_SUFFIX):
+            raise ValueError(f"Names that end in '{_DEMO_SUFFIX}' are kept for the demo")
+        return self
+
+    @classmethod
+    def read(cls, folder: Path = Path(), changes: Mapping[str, Any] | None = None) -> Self:
+        """The folder's settings file, if it has one, with `changes` laid over it."""
+        path = folder / SETTINGS_FILE
+        try:
+            stated = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+            return cls.model_validate(_overlaid(stated, changes or {}))
+        except UnicodeDecodeError:
+            raise InputError(f"{SETTINGS_FILE} is not UTF-8 text. Save it as UTF-8.") from None
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{SETTINGS_FILE} is not valid TOML: {error}.") from None
+        except ValidationError as error:
+            where = SETTINGS_FILE if path.exists() else "Settings"
+            raise InputError.from_validation(error, cls, where) from None
+
+    @property
+    def registered_name(self) -> str:
+        return self.name + _DEMO_SUFFIX if self.synthetic else self.name
+
+    def candidates(self, data: Dataset) -> list[Model]:
+        if self.models is not None:
+            return list(self.models)
+        return [model for model in map(as_model, _DEFAULT_MODELS) if not model.missing(data)]
+
+
+def _overlaid(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _overlaid(base[key], value) if both_tables else value
+    return merged

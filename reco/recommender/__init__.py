@@ -1,0 +1,1 @@
+"""The deployable: the only place where ids and indices meet."""

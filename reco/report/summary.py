@@ -1,0 +1,75 @@
+"""All that a run found, and its form in JSON."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from reco.data.profile import Profile, SplitProfile
+from reco.evaluation.evidence import Evidence
+from reco.evaluation.gate import Decision
+from reco.evaluation.leaderboard import Candidate
+from reco.experiments.analysis import AbResult
+
+
+class Check(BaseModel):
+    name: str
+    passed: bool
+    message: str
+    """What is wrong and what to do about it. Empty if it passed."""
+
+
+class Validation(BaseModel):
+    source: str
+    profile: Profile
+    checks: list[Check] = []
+    rejected_file: str | None = None
+
+    @property
+    def problems(self) -> list[str]:
+        return [check.message for check in self.checks if not check.passed]
+
+    def document(self) -> dict[str, Any]:
+        return {
+            "ok": not self.problems,
+            **dict(self.profile),
+            **self.model_dump(exclude={"profile"}),
+        }
+
+
+class Summary(BaseModel):
+    name: str
+    """The registered model's."""
+    synthetic: bool
+    data: Validation
+    split: SplitProfile
+    leaderboard: list[Candidate]
+    evidence: Evidence
+    decision: Decision
+    champion: str | None
+    ab: AbResult
+    run_id: str
+    """In MLflow."""
+    report: str = ""
+
+    def document(self) -> dict[str, Any]:
+        leaderboard = [_row(candidate) for candidate in self.leaderboard]
+        return {**dict(self), "data": self.data.document(), "leaderboard": leaderboard}
+
+
+def flat_metrics(candidate: Candidate) -> dict[str, float]:
+    """The names that the leaderboard and MLflow share."""
+    flat = {"fit_seconds": candidate.fit_seconds, "evaluate_seconds": candidate.evaluate_seconds}
+    for name, estimate in candidate.metrics.items():
+        flat |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+    return flat
+
+
+def _row(candidate: Candidate) -> dict[str, Any]:
+    return {
+        "model": candidate.name,
+        "ndcg_at_10": candidate.quality.value,
+        **flat_metrics(candidate),
+        "users": candidate.users,
+        "settings": candidate.model,
+        "error": candidate.error,
+    }

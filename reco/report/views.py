@@ -1,0 +1,139 @@
+"""A run's results as rich renderables, for the terminal and the report alike."""
+
+from collections.abc import Iterator
+from io import StringIO
+
+from rich.console import Console, Group, RenderableType, group
+
+from reco.data.profile import SplitProfile
+from reco.evaluation.leaderboard import Candidate, K
+from reco.experiments.analysis import LIFT_WORTH_FINDING, AbResult
+from reco.report.summary import Summary, Validation
+from reco.report.text import heading, number, table, text
+
+_SPLITS = {
+    "time": "at two cutoffs in time",
+    "last_events": "by each user's last events, as cutoffs in time left too few users",
+    "hashed": "by a hash of user and item, as the events have no order in time",
+}
+_OUTCOME_STYLES = {"promoted": "green", "refreshed": "green", "kept": "yellow", "unchanged": ""}
+
+
+def summary_view(summary: Summary) -> RenderableType:
+    decision = summary.decision
+    return Group(
+        data_view(summary.data, summary.synthetic),
+        _split_view(summary.split),
+        _leaderboard_view(summary.leaderboard),
+        heading("Decision: ") + text(decision.outcome, f"bold {_OUTCOME_STYLES[decision.outcome]}"),
+        text(decision.reason),
+        text(f"The champion is version {summary.champion} of '{summary.name}'."),
+        ab_view(summary.ab),
+    )
+
+
+def html_page(summary: Summary) -> str:
+    """The terminal's summary as one self-contained page."""
+    console = Console(record=True, width=100, file=StringIO())
+    console.print(summary_view(summary))
+    return console.export_html(inline_styles=True)
+
+
+@group()
+def data_view(validation: Validation, synthetic: bool = False) -> Iterator[RenderableType]:
+    data = validation.profile
+    yield heading("Data: a synthetic shop" if synthetic else f"Data: {validation.source}")
+    period = ""
+    if data.first_event and data.last_event:
+        period = f", {data.first_event:%Y-%m-%d} to {data.last_event:%Y-%m-%d}"
+    yield text(f"{data.events:,} events, {data.users:,} users, {data.items:,} items{period}.")
+    if scale := data.scale:
+        yield text(
+            f"Ratings run from {scale.low:g} to {scale.high:g}; a like is {scale.like_from:g} or more."
+        )
+    if data.rejected:
+        reasons = ", ".join(f"{why}: {count:,}" for why, count in data.rejected_by_reason.items())
+        yield text(f"{data.rejected:,} rows were rejected ({reasons}).", "yellow")
+        yield text(f"They are listed in {validation.rejected_file}")
+
+
+@group()
+def ab_view(result: AbResult) -> Iterator[RenderableType]:
+    yield heading(
+        f"Simulated A/B test ({result.method}): {result.treatment} against {result.control}"
+    )
+    grid = table("arm", ">users", ">impressions", ">clicks", ">click-through")
+    for name, arm in result.arms.items():
+        counts = (f"{count:,}" for count in (arm.users, arm.impressions, arm.clicks))
+        grid.add_row(text(name), *counts, number(arm.value, ".2%"))
+    yield grid
+    low, high = (number(bound, "+.1%") for bound in result.interval)
+    yield text(
+        f"Lift {number(result.lift, '+.1%')} (95% interval {low} to {high}), "
+        f"p {_p(result.p_value)}; sample-ratio p {_p(result.srm_p_value)}."
+    )
+    verdict = f"Verdict: {_in_words(result.verdict, result.treatment)}."
+    if result.verdict == "inconclusive" and result.users_needed:
+        verdict += (
+            f" Finding a {LIFT_WORTH_FINDING:.0%} lift takes {result.users_needed:,} users per arm."
+        )
+    yield text(verdict, "bold")
+    if paired := result.paired:
+        low, high = (f"{100 * bound:+.2f}" for bound in paired.interval)
+        yield text(
+            f"With both models replayed for all {paired.users:,} users: "
+            f"{100 * paired.difference:+.2f} points ({low} to {high}), "
+            f"{_in_words(paired.verdict, result.treatment)}."
+        )
+    yield text(
+        "A replay counts only what users went on to take; an item they never saw is no dislike.",
+        "dim",
+    )
+
+
+def _split_view(split: SplitProfile) -> RenderableType:
+    return text(
+        f"Split {_SPLITS[split.method]}: {split.train:,} events to train, "
+        f"{split.validation:,} to choose, {split.test:,} to test."
+    )
+
+
+@group()
+def _leaderboard_view(leaderboard: list[Candidate]) -> Iterator[RenderableType]:
+    users = max((candidate.users for candidate in leaderboard), default=0)
+    yield heading(f"Leaderboard: top {K} for {users:,} validation users")
+    columns = {
+        "recall": f"recall_at_{K}",
+        "hit rate": f"hit_rate_at_{K}",
+        "coverage": f"coverage_at_{K}",
+    }
+    if any("rmse" in candidate.metrics for candidate in leaderboard):
+        columns["RMSE"] = "rmse"
+    grid = table("model", ">NDCG", "95% interval", *(f">{name}" for name in columns), ">fit")
+    for candidate in leaderboard:
+        if not candidate.error:
+            ndcg, metrics = candidate.quality, candidate.metrics
+            grid.add_row(
+                text(candidate.name),
+                number(ndcg.value),
+                f"{number(ndcg.low)} to {number(ndcg.high)}",
+                *(
+                    number(metrics[key].value, ".3f") if key in metrics else ""
+                    for key in columns.values()
+                ),
+                f"{candidate.fit_seconds:.1f} s",
+            )
+    yield grid
+    for candidate in leaderboard:
+        if candidate.error:
+            yield text(f"{candidate.name} failed: {candidate.error}", "yellow")
+
+
+def _in_words(verdict: str, treatment: str) -> str:
+    if verdict == "withheld":
+        return "withheld, as the arms' sizes are too unequal to be chance"
+    return verdict if verdict == "inconclusive" else f"{treatment} is {verdict}"
+
+
+def _p(value: float) -> str:
+    return "< 0.001" if value < 0.001 else f"= {number(value, '.3f')}"
