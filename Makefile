@@ -24,7 +24,7 @@ lint: $(UV)
 	$(RUN) lint-imports
 
 bench: $(UV)
-	$(RUN) --group bench python benchmarks/peers.py
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) --group bench python benchmarks/peers.py
 
 $(UV):
 	$(PYTHON) -m venv .tools

@@ -46,6 +46,12 @@ def parts_of(matrix: Sparse) -> SparseParts:
     return matrix.indptr.view(np.uint32), matrix.indices.view(np.uint32), matrix.data
 
 
-def starts_of(lengths: Ints) -> Ints:
+def compact_parts_of(matrix: Sparse) -> SparseParts:
+    """With 16-bit columns where they fit, for a matrix that is read many times over."""
+    starts, columns, values = parts_of(matrix)
+    return starts, columns.astype(np.uint16) if matrix.shape[1] <= 2**16 else columns, values
+
+
+def starts_of(lengths: Ints | Bools) -> Ints:
     """Where each of these consecutive runs starts, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])

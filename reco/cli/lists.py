@@ -60,10 +60,21 @@ def _champion() -> tuple[str, "Recommender"]:
 
 def _show_list(model: "Recommender", version: str, lists: "pd.DataFrame", as_json: bool) -> None:
     titles = model.titles(lists["item"])
-    rows = lists.assign(title=titles)[["item", "score", "source", "title"]].to_dict("records")
+    rows = [
+        {"item": item, "score": score, "source": source, "title": title}
+        for item, score, source, title in zip(
+            lists["item"], lists["score"], lists["source"], titles, strict=True
+        )
+    ]
     titled = any(titles)
     grid = table(">#", "item", *["title"] * titled, ">score", "source")
-    for rank, (row, title) in enumerate(zip(rows, titles, strict=True), start=1):
-        cells = [text(row["item"]), *[text(title or "")] * titled, f"{row['score']:.3f}"]
-        grid.add_row(str(rank), *cells, row["source"])
+    for rank, row in enumerate(rows, start=1):
+        cells = [
+            rank,
+            row["item"],
+            *[row["title"] or ""] * titled,
+            f"{row['score']:.3f}",
+            row["source"],
+        ]
+        grid.add_row(*map(text, cells))
     show(grid, {"version": version, "items": rows}, as_json)

@@ -73,8 +73,8 @@ def _run_pipeline(settings: "Settings", force: bool, as_json: bool) -> None:
 
 def _next_steps(finished: "Run") -> Group:
     data = finished.dataset
-    user = data.users.ids[data.events.lengths.argmax()]
-    item = data.items.ids[data.strengths.sum(axis=0).argmax()]
+    user = data.users.ids[int(data.events.lengths.argmax())]
+    item = data.items.ids[int(data.strengths.sum(axis=0).argmax())]
     steps = [f"reco recommend {_argument(user)}", f"reco similar {_argument(item)}", "reco status"]
     if finished.settings.synthetic:
         steps.append("reco run YOUR_EVENTS.csv")

@@ -159,7 +159,8 @@ def _replaceable(folder: Path) -> bool:
 
 
 def _subclasses(base: type) -> list[type]:
-    return [found for child in base.__subclasses__() for found in (child, *_subclasses(child))]
+    children: list[type] = base.__subclasses__()
+    return children + [later for child in children for later in _subclasses(child)]
 
 
 def _checksum(path: Path) -> str:

@@ -116,11 +116,18 @@ class Dataset:
         """Equal for equal content, whatever the source and the order of its rows."""
         digest = hashlib.sha256(repr((self.scale, self.timed, self.repeats)).encode())
         events = self.events
-        for array in (self.users.hashes, self.items.hashes, events.starts, events.items):
+        for array in (
+            self.users.hashes,
+            self.items.hashes,
+            events.starts,
+            events.items,
+            events.weights,
+        ):
             digest.update(array.data)
-        # NaN has many bit patterns.
-        for values in (events.weights, np.nan_to_num(events.ratings, nan=np.inf), events.times):
-            digest.update(values.data)
+        if self.timed:
+            digest.update(events.times.data)
+        if self.scale:  # NaN has many bit patterns.
+            digest.update(np.where(np.isnan(events.ratings), np.inf, events.ratings).data)
         digest.update(self.item_attributes.sort_index(axis=1).to_json(orient="split").encode())
         return digest.hexdigest()[:16]
 

@@ -1,5 +1,6 @@
 """A dataset, and its split, in a few numbers."""
 
+from collections import Counter
 from datetime import datetime
 from typing import Self
 
@@ -30,7 +31,7 @@ class Profile(BaseModel):
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
-        reasons = data.rejected["reason"].value_counts() if len(data.rejected) else {}
+        reasons = Counter(data.rejected["reason"] if len(data.rejected) else [])
         return cls(
             events=len(data),
             users=int(np.count_nonzero(data.events.lengths)),
@@ -38,7 +39,7 @@ class Profile(BaseModel):
             catalogue=len(data.items),
             likes=int(data.histories.liked.sum()),
             rejected=len(data.rejected),
-            rejected_by_reason={str(reason): int(count) for reason, count in reasons.items()},
+            rejected_by_reason=dict(reasons.most_common()),
             first_event=data.first_event,
             last_event=data.last_event,
             scale=data.scale,

@@ -34,7 +34,7 @@ class Queries:
     @property
     def anonymous(self) -> Bools:
         """The queries that tell nothing about their asker."""
-        return self.histories.lengths == 0
+        return self.histories.lengths < 1
 
     def block(self, rows: slice) -> Self:
         users = None if self.users is None else self.users[rows]

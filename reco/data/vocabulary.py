@@ -17,7 +17,7 @@ Ids: TypeAlias = Id | Iterable[Id]
 def as_ids(values: Ids) -> "pd.Index[str]":
     """One id or many, as text: 196, 196.0 and "196" are the same id."""
     if isinstance(values, pd.Index | pd.Series) and values.dtype == "str":
-        return pd.Index(values).str.strip().rename(None)
+        return pd.Index(pd.Series(values).str.strip()).rename(None)
     many = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     return pd.Index([id_text(value) for value in many], dtype="str")
 

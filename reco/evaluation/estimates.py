@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BeforeValidator
 from scipy.special import stdtr, stdtrit
 
-from reco.arrays import Floats
+from reco.arrays import Floats, Ints
 
 CONFIDENCE = 0.95
 _TAIL = (1 - CONFIDENCE) / 2
@@ -61,7 +61,7 @@ def p_value(values: Floats) -> float:
     return 2 * float(stdtr(len(values) - 1, -abs(np.mean(values)) / _standard_error(values)))
 
 
-def linearised(sums: Floats, counts: Floats) -> Floats:
+def linearised(sums: Floats | Ints, counts: Floats | Ints) -> Floats:
     """Per-user values whose mean is sum(sums) / sum(counts), and whose spread gives its error.
 
     This is the delta method.

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+from reco.arrays import Ints
 from reco.core.ranking import block_rows
 from reco.core.scorer import NO_OPINION
-from reco.data.queries import Queries
 from reco.errors import InputError
 from reco.evaluation.leaderboard import K
 from reco.models import Popular
@@ -16,8 +16,7 @@ from reco.recommender.recommender import Recommender
 def scoring_faults(model: Recommender) -> list[str]:
     if model.model == Popular():  # The last resort, and equal counts are no fault of its own.
         return []
-    queries = _probe(model)
-    scores = model.scorer.score(queries)
+    scores = model.scorer.score(model.queries(_probe(model)))
     cells = scores if isinstance(scores, np.ndarray) else scores.toarray()
     if not (np.isfinite(cells) | (cells == NO_OPINION)).all():
         return ["it gives scores that are not finite"]
@@ -32,13 +31,13 @@ def reload_faults(model: Recommender, folder: Path) -> list[str]:
         copy = Recommender.load(folder)
     except InputError as error:
         return [f"its saved copy does not load: {error}"]
-    users = model.users.ids.take(_probe(model).users)
+    users = model.users.ids.take(_probe(model))
     if not copy.recommend(users, K).equals(model.recommend(users, K)):
         return ["its saved copy gives other lists"]
     return []
 
 
-def _probe(model: Recommender) -> Queries:
+def _probe(model: Recommender) -> Ints:
     """One block of users with a like. Indices follow hashes, so the first are a fair sample."""
     users = np.flatnonzero(np.diff(model.histories.strengths.indptr))
-    return model.queries(users[: block_rows(model.queries(users[:1]))])
+    return users[: block_rows(model.queries(users[:1]))]

@@ -44,7 +44,7 @@ def coverage(lists: Ints, catalogue: int) -> Estimate:
 def rating_errors(users: Ints, errors: Floats, largest: float) -> dict[str, Estimate]:
     """RMSE and MAE over all ratings, given the largest error that the scale allows."""
     rows = np.unique(users, return_inverse=True)[1]
-    counts = np.bincount(rows).astype(np.float64)
+    counts = np.bincount(rows)
     squared = mean(linearised(np.bincount(rows, errors**2), counts), highest=largest**2)
     return {
         "rmse": Estimate(sqrt(squared.value), sqrt(squared.low), sqrt(squared.high)),

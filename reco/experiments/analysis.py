@@ -124,5 +124,5 @@ def _users_needed(control: pd.DataFrame) -> int | None:
     if len(control) < 2 or not control["clicks"].any():
         return None
     rates = _rates(control)
-    z = ndtri((1 + CONFIDENCE) / 2) + ndtri(_POWER)
-    return ceil(2 * z**2 * rates.var(ddof=1) / (LIFT_WORTH_FINDING * rates.mean()) ** 2)
+    z = float(ndtri((1 + CONFIDENCE) / 2) + ndtri(_POWER))
+    return ceil(2 * z**2 * float(rates.var(ddof=1) / (LIFT_WORTH_FINDING * rates.mean()) ** 2))

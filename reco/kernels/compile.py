@@ -14,7 +14,16 @@ _RELAXED_MATH = {"reassoc", "contract", "arcp", "nsz"}
 
 def kernel(function: F) -> F:
     """Compiles on first use, without the GIL, and keeps the machine code on disk."""
-    options = {"nogil": True, "fastmath": _RELAXED_MATH, "error_model": "numpy"}
+    return _compile(function)
+
+
+def inner(function: F) -> F:
+    """A kernel for hot loops. It cannot allocate, and so skips counting references to arrays."""
+    return _compile(function, _nrt=False)
+
+
+def _compile(function: F, **options: object) -> F:
+    options |= {"nogil": True, "fastmath": _RELAXED_MATH, "error_model": "numpy"}
     try:
         return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # Neither the package's folder nor HOME is writable.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reco.arrays import Floats, SparseParts
-from reco.kernels.compile import kernel
+from reco.kernels.compile import inner, kernel
 
 _TOLERANCE = np.float32(1e-10)  # Of the squared residual, relative to where it began.
 
@@ -44,7 +44,7 @@ def fold_in(histories: SparseParts, item_vectors: Floats, confidence: float) -> 
     return vectors
 
 
-@kernel
+@inner
 def _dot(first: Floats, second: Floats) -> np.float32:
     total = np.float32(0)
     for n in range(len(first)):
@@ -52,13 +52,13 @@ def _dot(first: Floats, second: Floats) -> np.float32:
     return total
 
 
-@kernel
+@inner
 def _add(target: Floats, factor: np.float32, vector: Floats) -> None:
     for n in range(len(target)):
         target[n] += factor * vector[n]
 
 
-@kernel
+@inner
 def _combine(target: Floats, first: Floats, factor: np.float32, second: Floats) -> None:
     for n in range(len(target)):
         target[n] = first[n] + factor * second[n]

@@ -3,12 +3,14 @@
 import numpy as np
 
 from reco.arrays import Floats, Ints, SparseParts
-from reco.kernels.compile import kernel
+from reco.kernels.compile import inner, kernel
+from reco.kernels.prefetch import prefetch
 from reco.kernels.select import empty_heaps, select_dense, select_sparse
 
 # A vectorised pass over a full row beats revisiting the touched cells, unless they are this much
 # fewer than the row is wide.
 _SPARSE_ROW = 8
+_LOOK_AHEAD = 4
 
 
 @kernel
@@ -65,21 +67,26 @@ def nearest(
     return items, scores
 
 
-@kernel
+@inner
 def _work(left: SparseParts, right: SparseParts, row: int) -> int:
     """How many multiplications the row takes."""
-    total = 0
-    for inner in left[1][left[0][row] : left[0][row + 1]]:
-        total += np.int64(right[0][inner + 1]) - np.int64(right[0][inner])
-    return total
+    total = np.int64(0)
+    for via in left[1][left[0][row] : left[0][row + 1]]:
+        total += np.int64(right[0][via + 1]) - np.int64(right[0][via])
+    return int(total)
 
 
-@kernel
+@inner
 def _accumulate(left: SparseParts, right: SparseParts, row: int, sums: Floats) -> None:
     starts, columns, values = right
     for position in range(left[0][row], left[0][row + 1]):
-        inner, factor = left[1][position], left[2][position]
-        for cell in range(starts[inner], starts[inner + 1]):
+        via, factor = left[1][position], left[2][position]
+        # Rows of `right` are short and scattered, so waiting for memory would be most of the time.
+        coming = starts[left[1][min(position + _LOOK_AHEAD, len(left[1]) - 1)]]
+        for cell in range(coming, coming + 48, 16):
+            prefetch(columns, cell)
+            prefetch(values, cell)
+        for cell in range(starts[via], starts[via + 1]):
             sums[columns[cell]] += factor * values[cell]
 
 
@@ -98,8 +105,8 @@ def _collect(
             count += np.uint64(sums[column] != 0)
         sums[:] = 0
     else:
-        for inner in left[1][left[0][row] : left[0][row + 1]]:
-            for cell in range(right[0][inner], right[0][inner + 1]):
+        for via in left[1][left[0][row] : left[0][row + 1]]:
+            for cell in range(right[0][via], right[0][via + 1]):
                 column = right[1][cell]
                 columns[count], values[count] = column, sums[column]
                 count += np.uint64(sums[column] != 0)

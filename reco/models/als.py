@@ -56,7 +56,7 @@ class Als(Model):
 def _noise_level(data: Dataset) -> float:
     """About the largest singular value that this many likes would have if placed at random."""
     sides = data.strengths, data.strengths_by_item
-    active = [np.count_nonzero(np.diff(side.indptr)) for side in sides]
+    active = [int(np.count_nonzero(np.diff(side.indptr))) for side in sides]
     return sum(sqrt(max(data.strengths.nnz, 1) / max(count, 1)) for count in active)
 
 

@@ -3,7 +3,7 @@ from typing import Literal
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
 
-from reco.arrays import Floats, Ints, parts_of, row_norms, sparse_where
+from reco.arrays import Floats, Ints, compact_parts_of, parts_of, row_norms, sparse_where
 from reco.core.fitter import Fitter
 from reco.core.model import Model
 from reco.core.scorer import Scorer
@@ -28,7 +28,7 @@ class ItemKnn(Model):
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         starts, users, strengths = parts_of(data.strengths_by_item)
-        by_user, norms = parts_of(data.strengths), row_norms(data.strengths_by_item)
+        by_user, norms = compact_parts_of(data.strengths), row_norms(data.strengths_by_item)
         count = min(self.neighbours, len(data.items))
 
         def search(block: slice) -> tuple[Ints, Floats]:

@@ -16,5 +16,5 @@ class Popular(Model):
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         likes = np.bincount(data.strengths.indices, minlength=len(data.items))
-        active = np.count_nonzero(data.histories.lengths)
+        active = int(np.count_nonzero(data.histories.lengths))
         return Popularity((likes / max(active, 1)).astype(np.float32))

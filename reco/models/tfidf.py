@@ -54,5 +54,5 @@ class Tfidf(Model):
 
 
 def _terms(cells: tuple[object, ...]) -> list[str]:
-    texts = (str(cell) for cell in cells if not pd.isna(cell))  # type: ignore[call-overload]
+    texts = (str(cell) for cell in cells if not pd.isna(cell))
     return _WORD.findall(unicodedata.normalize("NFKC", " ".join(texts)).casefold())

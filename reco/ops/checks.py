@@ -82,7 +82,8 @@ def _validate(frame: pd.DataFrame, rules: list[Rule]) -> list[Check]:
         rule.expectation.meta = {"rule": number}
     suite = gx.ExpectationSuite("reco", expectations=[rule.expectation for rule in rules])
     results = batch.validate(suite).results
-    passed = {result.expectation_config.meta["rule"] for result in results if result.success}
+    configs = (result.expectation_config for result in results if result.success)
+    passed = {config.meta["rule"] for config in configs if config}
     return [
         Check(name=rule.name, passed=n in passed, message="" if n in passed else rule.message)
         for n, rule in enumerate(rules)

@@ -76,7 +76,7 @@ class Registry:
         """Held by whoever moves aliases, who must read them again once inside."""
         return lease(self.client, self.name)
 
-    def aliases(self) -> dict[Alias, str | None]:
+    def aliases(self) -> dict[str, str | None]:
         found = self._about().get("aliases", {})
         return {alias: str(found[alias]) if alias in found else None for alias in ALIASES}
 
@@ -98,7 +98,7 @@ class Registry:
 
     def version(self, reference: str) -> Version:
         """By number or alias."""
-        number = next((n for alias, n in self.aliases().items() if alias == reference), reference)
+        number = self.aliases().get(reference, reference)
         if number is None:
             raise InputError(f"'{self.name}' has no {reference}. `reco status` shows what it has.")
         try:
@@ -119,7 +119,8 @@ class Registry:
 
     def note(self, key: str) -> str | None:
         """A tag of the registered model as a whole."""
-        return self._about().get("tags", {}).get(_PREFIX + key)
+        tags: dict[str, str] = self._about().get("tags", {})
+        return tags.get(_PREFIX + key)
 
     def set_note(self, key: str, value: str) -> None:
         self.client.set_registered_model_tag(self.name, _PREFIX + key, value)
@@ -176,4 +177,4 @@ class Registry:
 
 def _version(entry: ModelVersion) -> Version:
     ours = {k.removeprefix(_PREFIX): v for k, v in entry.tags.items() if k.startswith(_PREFIX)}
-    return Version(str(entry.version), entry.run_id, entry.source, ours)
+    return Version(str(entry.version), entry.run_id or "", entry.source or "", ours)

@@ -103,10 +103,7 @@ class Recommender:
 
         The columns are `item`, `similar`, `rank`, `score` and `source`.
         """
-        asked = as_ids(items)
-        indices = self.items.find(asked)
-        for unknown in np.flatnonzero(indices < 0):
-            indices[unknown] = self.items.ids.get_loc(self.find_item(asked[unknown]))
+        indices = self.items.find(as_ids([self.find_item(item) for item in as_ids(items)]))
         histories = Histories.of_items(np.arange(len(indices) + 1), indices, len(self.items))
         ranking = self.rank(Queries(histories), k)
         return self._table(ranking, self.items.ids.take(indices), "item", "similar")

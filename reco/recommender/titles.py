@@ -15,8 +15,8 @@ _ARTICLES = frozenset({"the", "a", "an"})
 
 
 def title_column(attributes: pd.DataFrame) -> "pd.Series[str] | None":
-    columns = {plain(name): name for name in attributes.select_dtypes("str").columns}
-    return next((attributes[columns[name]] for name in _TITLE_COLUMNS if name in columns), None)
+    texts = {plain(str(name)): cells for name, cells in attributes.items() if cells.dtype == "str"}
+    return next((texts[name] for name in _TITLE_COLUMNS if name in texts), None)
 
 
 def match_titles(titles: "pd.Series[str]", text: str) -> Ints:

@@ -49,7 +49,7 @@ def data_view(validation: Validation, synthetic: bool = False) -> Iterator[Rende
     yield text(f"{data.events:,} events, {data.users:,} users, {data.items:,} items{period}.")
     if scale := data.scale:
         yield text(
-            f"Ratings run from {scale.low:g} to {scale.high:g}; a like is {scale.like_from:g} or more."
+            f"Ratings run from {scale.low:g} to {scale.high:g}; likes from {scale.like_from:g}."
         )
     if data.rejected:
         reasons = ", ".join(f"{why}: {count:,}" for why, count in data.rejected_by_reason.items())

@@ -26,9 +26,10 @@ class Biases(Scorer):
     @classmethod
     def of(cls, data: Dataset) -> Self | None:
         """By alternating damped means. None for data without ratings."""
-        rated = data.histories.where(~np.isnan(data.histories.ratings))
-        if not len(rated.items):
+        has_rating = ~np.isnan(data.histories.ratings)
+        if not has_rating.any():
             return None
+        rated = data.histories.where(has_rating)
         mean = float(rated.ratings.mean(dtype=np.float64))
         biases = cls(mean, np.zeros(len(data.items), np.float32))
         for _ in range(_ROUNDS):
@@ -45,7 +46,7 @@ class Biases(Scorer):
 
     def predict(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
         item_biases = np.where(items >= 0, self.item_biases[items], np.float32(0))
-        return self.mean + self._user_biases(queries.histories)[rows] + item_biases
+        return np.asarray(self.mean + self._user_biases(queries.histories)[rows] + item_biases)
 
     def residuals(self, histories: Histories) -> Sparse:
         """Rows by items: each rating less what the biases expect."""

@@ -78,8 +78,8 @@ def _far_off(ratings: Floats) -> Bools:
     finite = ratings[np.isfinite(ratings)]
     if not len(finite):
         return np.zeros(len(ratings), np.bool_)
-    low = min(np.quantile(finite, 0.01, method="higher"), 1)
-    high = np.quantile(finite, 0.99, method="lower")
+    low = min(float(np.quantile(finite, 0.01, method="higher")), 1)
+    high = float(np.quantile(finite, 0.99, method="lower"))
     room = max(high - low, 4)
     return np.asarray((ratings < low - room) | (ratings > high + room))
 

@@ -54,5 +54,5 @@ def _read_items(source: str | pd.DataFrame) -> pd.DataFrame:
     if at is None:
         raise InputError(f"{table.name} has no item column that reco knows. Name it 'item'.")
     ids = parse_ids(table.cells.column(at), table.name)
-    frame = table.cells.remove_column(at).to_pandas().set_axis(ids.ids[ids.codes])
+    frame: pd.DataFrame = table.cells.remove_column(at).to_pandas().set_axis(ids.ids[ids.codes])
     return frame[~ids.empty & ~frame.index.duplicated()]

@@ -53,7 +53,7 @@ def _checked(times: Ints, empty: np.ndarray) -> Parsed:
 
 
 def _from_numbers(numbers: Floats) -> Ints:
-    """Unix time in the unit that its size tells, a date such as 20240131, or a spreadsheet's days."""
+    """Unix time in the unit its size tells, 20240131 as a date, or a spreadsheet's days."""
     sample = numbers[:: max(len(numbers) // 1000, 1)]
     typical = float(np.median(sample[np.isfinite(sample)])) if np.isfinite(sample).any() else 0.0
     for digits, spelling in ((8, "%Y%m%d"), (14, "%Y%m%d%H%M%S")):

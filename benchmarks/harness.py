@@ -1,0 +1,45 @@
+"""What the benchmarks share: long-tailed data, and timing in turns."""
+
+import os
+import platform
+from collections.abc import Callable
+from importlib.metadata import version
+from statistics import median
+from time import perf_counter
+
+import numpy as np
+import pandas as pd
+
+
+def long_tailed_events(users: int, items: int, events: int, seed: int = 0) -> pd.DataFrame:
+    """Distinct pairs, from log-normal activity and Zipf-like popularity within 50 tastes."""
+    rng = np.random.default_rng(seed)
+    activity = rng.lognormal(0, 1, users)
+    popularity = 1 / (np.arange(items) + 10) ** 0.9
+    draws = int(events * 1.3)
+    user = rng.choice(users, draws, p=activity / activity.sum())
+    item = rng.choice(items, draws, p=popularity / popularity.sum())
+    to_taste = rng.random(draws) < 0.5
+    item = np.where(to_taste, np.minimum(item // 50 * 50 + user % 50, items - 1), item)
+    frame = pd.DataFrame({"user": user, "item": rng.permutation(items)[item]})
+    return frame.drop_duplicates().head(events).reset_index(drop=True)
+
+
+def race(title: str, runners: dict[str, Callable[[], object]], rounds: int = 5) -> None:
+    """Times the runners in turns, after one unmeasured round. The first is ours."""
+    times: dict[str, list[float]] = {name: [] for name in runners}
+    for _ in range(rounds + 1):
+        for name, runner in runners.items():
+            start = perf_counter()
+            runner()
+            times[name].append(perf_counter() - start)
+    ours = median(next(iter(times.values()))[1:])
+    print(f"\n{title}")
+    for name, (_, *seconds) in times.items():
+        spread = f"{min(seconds):.2f} to {max(seconds):.2f}"
+        print(f"  {name:<34} {median(seconds):6.2f} s ({spread})  {median(seconds) / ours:4.1f}x")
+
+
+def describe(*packages: str) -> None:
+    versions = ", ".join(f"{name} {version(name)}" for name in packages)
+    print(f"Python {platform.python_version()}, {os.cpu_count()} CPUs, {versions}")
