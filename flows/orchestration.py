@@ -6,14 +6,15 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import wraps
 from importlib import import_module
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 from uuid import UUID
 
 from prefect import Flow, Task, flow, get_client, task
 from prefect.cache_policies import NO_CACHE
-from prefect.client.schemas import FlowRun, TaskRun
 from prefect.exceptions import ObjectNotFound
+from prefect.runtime import flow_run, task_run
 from prefect.settings import get_current_settings
 
 P = ParamSpec("P")
@@ -27,23 +28,29 @@ _latest_task: deque[UUID] = deque(maxlen=1)
 
 def stage(function: Callable[P, R]) -> Flow[P, R]:
     """A flow. Its results are files, so Prefect keeps none, and pickles nothing."""
-    return flow(
-        name=f"reco-{function.__name__.replace('_', '-')}",
-        persist_result=False,
-        on_completion=[_wait_for_records],
-        on_failure=[_wait_for_records],
-    )(function)
+
+    @wraps(function)
+    def body(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return function(*args, **kwargs)
+        finally:
+            _wait_for_records()
+
+    return flow(name=f"reco-{function.__name__.replace('_', '-')}", persist_result=False)(body)
 
 
 def step(name: str) -> Callable[[Callable[P, R]], Task[P, R]]:
     """A task. Finished work is found again by content, not through Prefect's cache."""
-    return task(
-        task_run_name=name,
-        cache_policy=NO_CACHE,
-        persist_result=False,
-        on_completion=[_remember],
-        on_failure=[_remember],
-    )
+
+    def declare(function: Callable[P, R]) -> Task[P, R]:
+        @wraps(function)
+        def body(*args: P.args, **kwargs: P.kwargs) -> R:
+            _latest_task.append(UUID(task_run.id))
+            return function(*args, **kwargs)
+
+        return task(task_run_name=name, cache_policy=NO_CACHE, persist_result=False)(body)
+
+    return declare
 
 
 def warm_up(*modules: str) -> None:
@@ -59,13 +66,9 @@ def warm_up(*modules: str) -> None:
         started.result()
 
 
-def _remember(task: Any, task_run: TaskRun, state: Any) -> None:
-    _latest_task.append(task_run.id)
-
-
-def _wait_for_records(flow: Any, flow_run: FlowRun, state: Any) -> None:
+def _wait_for_records() -> None:
     """The temporary server ends with this process, and would lose what it had yet to write."""
-    if flow_run.parent_task_run_id or get_current_settings().api.url or not _latest_task:
+    if flow_run.parent_flow_run_id or get_current_settings().api.url or not _latest_task:
         return
     deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
     with get_client(sync_client=True) as client:

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import re
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,26 +24,29 @@ from reco.data.ratings import RatingScale
 from reco.data.splits import Holdout
 from reco.data.vocabulary import Vocabulary
 from reco.errors import InputError
-from reco.files import new_folder
+from reco.files import draft_of, write_text
 
 T = TypeVar("T")
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 
+_OUR_FILE = re.compile(r"[0-9a-f]{16}\.(npy|parquet)|\..*\.[0-9a-f]{32}")  # Content, or a draft.
 _DATA_TYPES = (Dataset, Histories, Holdout, RatingScale, Vocabulary)
 
 
 def save(value: object, folder: Path) -> None:
-    """Writes the folder whole or not at all. It replaces only what this function wrote."""
-    folder = folder.resolve()
+    """Files are named by content and the manifest comes last, so a crash leaves the old value."""
     if folder.exists() and not _replaceable(folder):
         raise InputError(f"{folder} holds other files. Save to a new or empty folder.")
-    with new_folder(folder) as draft:
-        content = _Writer(draft).encode(value)
-        checksums = {path.name: _checksum(path) for path in sorted(draft.iterdir())}
-        manifest = {"format": FORMAT, "content": content, "checksums": checksums}
-        (draft / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+    folder.mkdir(parents=True, exist_ok=True)
+    writer = _Writer(folder)
+    content = writer.encode(value)
+    manifest = {"format": FORMAT, "content": content, "checksums": writer.checksums}
+    write_text(folder / MANIFEST, json.dumps(manifest, indent=1))
+    for path in folder.iterdir():
+        if _OUR_FILE.fullmatch(path.name) and path.name not in writer.checksums:
+            path.unlink()
 
 
 def load(folder: Path, expected: type[T]) -> T:
@@ -67,15 +72,15 @@ def cached(folder: Path, expected: type[T], make: Callable[[], T]) -> T:
     with suppress(InputError):
         return load(folder, expected)
     value = make()
-    with new_folder(folder) as draft:
-        save(value, draft)
+    shutil.rmtree(folder, ignore_errors=True)
+    save(value, folder)
     return value
 
 
 class _Writer:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._files = 0
+        self.checksums: dict[str, str] = {}
 
     def encode(self, value: Any) -> Any:
         match value:
@@ -88,18 +93,17 @@ class _Writer:
             case Model():
                 return {"model": value.model_dump(mode="json")}
             case np.ndarray():
-                path = self._new_file("npy")
-                np.save(path, value, allow_pickle=False)
-                return {"array": path.name}
+                return {
+                    "array": self._write("npy", lambda f: np.save(f, value, allow_pickle=False))
+                }
             case csr_array():
                 parts = value.indptr, value.indices, value.data, int(value.shape[1])
                 return {"sparse": self.encode(parts)}
             case pd.Index():
                 return {"ids": self.encode(pd.DataFrame({"id": value}))}
             case pd.DataFrame():
-                path = self._new_file("parquet")
-                value.to_parquet(path, index=False)
-                return {"table": path.name, "rows": len(value)}
+                name = self._write("parquet", lambda file: value.to_parquet(file, index=False))
+                return {"table": name, "rows": len(value)}
             case _ if is_dataclass(value):
                 stored = [
                     field.name for field in fields(value) if field.metadata.get("stored", True)
@@ -108,9 +112,14 @@ class _Writer:
                 return {"class": type(value).__name__, "fields": content}
         raise TypeError(f"A {type(value).__name__} cannot be stored.")
 
-    def _new_file(self, suffix: str) -> Path:
-        self._files += 1
-        return self._folder / f"{self._files}.{suffix}"
+    def _write(self, suffix: str, fill: Callable[[BinaryIO], object]) -> str:
+        draft = draft_of(self._folder / suffix)
+        with draft.open("wb") as file:
+            fill(file)
+        checksum = _checksum(draft)
+        name = draft.replace(self._folder / f"{checksum[:16]}.{suffix}").name
+        self.checksums[name] = checksum
+        return name
 
 
 class _Reader:
@@ -152,10 +161,10 @@ class _Reader:
 def _replaceable(folder: Path) -> bool:
     if not folder.is_dir():
         return False
-    ours: set[str] = set()
-    with suppress(OSError, KeyError, TypeError, ValueError):
-        ours = {MANIFEST, *json.loads((folder / MANIFEST).read_bytes())["checksums"]}
-    return {path.name for path in folder.iterdir()} <= ours
+    others = {path.name for path in folder.iterdir() if not _OUR_FILE.fullmatch(path.name)}
+    return not others or (
+        others == {MANIFEST} and b'"checksums"' in (folder / MANIFEST).read_bytes()
+    )
 
 
 def _subclasses(base: type) -> list[type]:

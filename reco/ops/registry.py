@@ -1,6 +1,7 @@
 """One registered model in MLflow: its versions, their aliases and what happened to them."""
 
 import json
+import shutil
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -14,7 +15,6 @@ from pydantic import BaseModel
 
 from reco.core.model import Model, as_model
 from reco.errors import InputError
-from reco.files import new_folder
 from reco.ops.client import connect, is_absent, is_taken
 from reco.ops.lease import lease
 from reco.ops.project import Project
@@ -161,9 +161,10 @@ class Registry:
         with self.project.lock("download"):
             with suppress(InputError):
                 return Recommender.load(saved)
-            with new_folder(copy) as draft:
-                self.client.download_artifacts(version.run_id, path, str(draft))
-        return Recommender.load(saved)
+            shutil.rmtree(copy, ignore_errors=True)
+            copy.mkdir(parents=True)
+            self.client.download_artifacts(version.run_id, path, str(copy))
+            return Recommender.load(saved)
 
     def _about(self) -> dict[str, Any]:
         try:

@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support import EFFORT
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60 * EFFORT,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+# Tests must never reach a developer's own servers.
+for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "RECO_DATABASE_URL"):
+    os.environ.pop(name, None)
+
+REAL_DATA = Path(os.environ.get("RECO_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not REAL_DATA.is_dir():
+        pytest.skip(f"No public data sets at {REAL_DATA}; set RECO_TEST_DATA")
+    return REAL_DATA.resolve()
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty project folder as the working directory."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

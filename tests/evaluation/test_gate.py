@@ -1,0 +1,116 @@
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pytest
+
+import reco
+from reco.core.fitter import Fitter
+from reco.core.scorer import Scorer
+from reco.evaluation.estimates import Estimate
+from reco.evaluation.evidence import Evidence, Trial, gather_evidence
+from reco.evaluation.gate import Standing, decide
+from reco.evaluation.leaderboard import best, candidates, ranked
+from reco.models import Als, ItemKnn, Popular
+from support import EFFORT, Broken, Constant, genre_of, planted_events, planted_items
+
+GAIN, DOUBT, LOSS = Estimate(0.1, 0.01, 0.2), Estimate(0.1, -0.01, 0.2), Estimate(-0.1, -0.2, -0.01)
+OLD, NEW = ItemKnn(), Als()
+
+
+def outcome(gain=GAIN, challenger=None, champion=None, data="new", **standing):
+    sound = {"over_popular": GAIN, "spread": 10}
+    evidence = Evidence(
+        users=500,
+        popular=Trial(model=Popular(), spread=1),
+        challenger=Trial(**{"model": NEW} | sound | (challenger or {})),
+        champion=Trial(**{"model": OLD} | sound | (champion or {})),
+        gain=gain,
+    )
+    known = Standing(champion="1", model=OLD, fingerprint="old", spread=10, **standing)
+    decision = decide(evidence, known, data)
+    return decision.outcome, decision.model
+
+
+def test_only_a_gain_beyond_doubt_promotes():
+    assert outcome(GAIN) == ("promoted", NEW)
+    assert outcome(DOUBT) == outcome(LOSS) == ("refreshed", OLD)
+    assert outcome(challenger={"model": OLD}) == ("refreshed", OLD)
+
+
+def test_the_same_data_is_not_fitted_again():
+    assert outcome(DOUBT, data="old") == ("kept", None)
+    assert outcome(GAIN, data="old") == ("promoted", NEW)
+
+
+@pytest.mark.parametrize(
+    "flaw", [{"over_popular": LOSS}, {"spread": 1.1}, {"faults": ("x",)}, {"error": "x"}]
+)
+def test_a_failed_guardrail_keeps_a_model_from_being_served(flaw):
+    assert outcome(challenger=flaw) == ("refreshed", OLD)
+    assert outcome(DOUBT, champion=flaw) == ("kept", None)
+
+
+def test_a_narrower_but_still_personal_model_passes():
+    assert outcome(challenger={"spread": 2}) == ("promoted", NEW)
+
+
+def test_a_rollback_holds():
+    assert outcome(held_recipes={NEW.recipe}) == ("refreshed", OLD)
+    assert outcome(DOUBT, held_fits={(OLD.recipe, "new")}) == ("kept", None)
+    assert outcome(DOUBT, data="newer", held_fits={(OLD.recipe, "new")}) == ("refreshed", OLD)
+
+
+@pytest.mark.parametrize(
+    ("model", "why"),
+    [(Constant(), "same score"), (Constant(value="nan"), "not finite"), (Broken(), "out of order")],
+)
+def test_case_10_the_gate_refuses_a_useless_model_and_still_leaves_a_champion(model, why):
+    test = reco.split(reco.load(planted_events())).test
+    decision = decide(gather_evidence(model, None, test, Fitter()), Standing(), "data")
+    assert (decision.outcome, decision.model) == ("promoted", Popular())
+    assert why in decision.reason
+
+
+@dataclass(frozen=True, eq=False)
+class Hunch(Scorer):
+    tastes: np.ndarray
+    noise: np.ndarray
+
+    def score(self, queries):
+        return queries.histories.strengths @ self.tastes + self.noise[queries.users]
+
+
+class Guesser(reco.Model):
+    """Knows the planted genres dimly. Two with the same skill are equally good in truth."""
+
+    kind: Literal["guesser"] = "guesser"
+    skill: float = 0.1
+    seed: int
+
+    def fit(self, data, fitter):
+        genres = np.asarray(data.items.ids.map(genre_of))
+        noise = np.random.default_rng(self.seed).standard_normal(data.strengths.shape, "f")
+        return Hunch((self.skill * (genres[:, None] == genres)).astype("f"), noise)
+
+
+def promotion_rate(trials, skill):
+    """The real path: the best of five on validation meets the champion's recipe on test."""
+    promoted = 0
+    for trial in range(trials):
+        data = reco.load(planted_events(seed=trial), planted_items())
+        parts, fitter, champion = reco.split(data), Fitter(), Guesser(seed=10 * trial)
+        entries = candidates([Guesser(seed=10 * trial + n, skill=skill) for n in range(1, 6)])
+        board = ranked([entry.evaluated(parts.validation, fitter) for entry in entries])
+        evidence = gather_evidence(best(board, ()).model, champion, parts.test, fitter)
+        promoted += decide(evidence, Standing(champion="1"), "data").outcome == "promoted"
+    print(f"{promoted / trials:.2%} promoted in {trials} trials")
+    return promoted / trials
+
+
+def test_with_no_true_difference_the_gate_promotes_at_most_one_time_in_twenty():
+    assert promotion_rate(300 * EFFORT, skill=0.1) <= 0.05
+
+
+def test_the_gate_finds_a_planted_gain():
+    assert promotion_rate(30 * EFFORT, skill=0.25) >= 0.9

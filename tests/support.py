@@ -1,0 +1,126 @@
+"""Data with a planted answer, models that misbehave, and ways to run real processes."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+import reco
+from reco.core.model import Model, model_kinds
+from reco.core.scorer import Scorer
+
+KINDS = sorted(kind for kind, cls in model_kinds().items() if cls.__module__.startswith("reco."))
+GENRES = ["western", "musical", "horror", "comedy", "mystery", "romance"]
+EFFORT = int(os.environ.get("RECO_TEST_EFFORT", "1"))
+"""Multiplies the examples of property tests and the trials of simulations."""
+BIN = Path(sys.executable).parent
+
+
+def planted_events(users=240, per_user=10, seed=0):
+    """Each user keeps to one genre of 20 items. All are equally popular."""
+    rng = np.random.default_rng(seed)
+    rows = [
+        (f"u{user}", f"{GENRES[user % len(GENRES)]}{item}")
+        for user in range(users)
+        for item in rng.choice(20, per_user, replace=False)
+    ]
+    events = pd.DataFrame(rows, columns=["user", "item"])
+    return events.assign(timestamp=1_700_000_000 + 3600 * rng.permutation(len(events)))
+
+
+def planted_items():
+    rows = [(f"{genre}{n}", f"Film {genre}{n}", genre) for genre in GENRES for n in range(20)]
+    return pd.DataFrame(rows, columns=["item", "title", "genre"])
+
+
+def genre_of(item):
+    return item.rstrip("0123456789")
+
+
+def dataset(rows, columns=("user", "item"), **settings):
+    """A tiny dataset with an item table, so that every model can be fitted on it."""
+    events = pd.DataFrame(rows, columns=list(columns))
+    items = events[["item"]].drop_duplicates().assign(title="some thing")
+    return reco.load(events, items, **settings)
+
+
+@dataclass(frozen=True, eq=False)
+class Flat(Scorer):
+    value: float
+
+    def score(self, queries):
+        return np.full((len(queries), queries.histories.item_count), self.value, np.float32)
+
+
+class Constant(Model):
+    kind: Literal["constant"] = "constant"
+    value: str = "0"
+
+    def fit(self, data, fitter):
+        return Flat(float(self.value))
+
+
+class Broken(Model):
+    kind: Literal["broken"] = "broken"
+
+    def fit(self, data, fitter):
+        raise RuntimeError("out of order")
+
+
+def command(*arguments, cwd, env=None, status=0):
+    """Runs the installed `reco`, and gives the finished process."""
+    clean = {key: value for key, value in os.environ.items() if not key.startswith("PREFECT_")}
+    done = subprocess.run(
+        [BIN / "reco", *map(str, arguments)],
+        cwd=cwd,
+        env=clean | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def document(*arguments, **options):
+    def refuse(constant):
+        raise AssertionError(f"{constant} is not JSON")
+
+    return json.loads(command(*arguments, "--json", **options).stdout, parse_constant=refuse)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def server(arguments, health_url, cwd, env):
+    with (cwd / "server.log").open("a") as log:
+        process = subprocess.Popen(
+            arguments, cwd=cwd, env=os.environ | env, stdout=log, stderr=log, start_new_session=True
+        )
+    try:
+        for _ in range(600):
+            with suppress(OSError), urllib.request.urlopen(health_url, timeout=5):
+                break
+            assert process.poll() is None, (cwd / "server.log").read_text()
+            time.sleep(0.25)
+        yield
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
