@@ -25,6 +25,7 @@ lint: $(UV)
 
 bench: $(UV)
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) --group bench python benchmarks/peers.py
+	$(RUN) python benchmarks/reading.py
 
 $(UV):
 	$(PYTHON) -m venv .tools

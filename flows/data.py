@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from reco.data.profile import SplitProfile
+from reco.data.reading.settings import DataSettings
 from reco.flows.orchestration import log, stage, step
 from reco.ops import validation
 from reco.ops.project import Project
@@ -12,11 +13,15 @@ from reco.ops.tracking import Tracker
 
 
 @stage
-def validate(settings: Settings | None = None) -> Path:
-    """Reads and checks the data, by default as `reco.toml` says. Gives the new run's folder."""
-    run = Run.start(Project(), settings or Settings.read())
-    read_data(run.folder)
-    check_data(run.folder)
+def validate(settings: Settings | None = None, accept_changes: bool = False) -> Path:
+    """Reads and checks the data, by default as `reco.toml` says. Gives the new run's folder.
+
+    A suspicious change since the last accepted data stops it, unless changes are accepted.
+    """
+    settings = settings or Settings.read()
+    run = Run.start(Project(), settings)
+    read_data(run.folder, settings.data)
+    check_data(run.folder, accept_changes)
     return run.folder
 
 
@@ -28,16 +33,16 @@ def build_matrices(run: Path) -> Path:
 
 
 @step("read the data")
-def read_data(folder: Path) -> None:
+def read_data(folder: Path, settings: DataSettings) -> None:
     log.info("Reading the data")
-    validation.read_data(Run(folder))
+    validation.read_data(Run(folder), settings)
 
 
 @step("check the data")
-def check_data(folder: Path) -> None:
+def check_data(folder: Path, accept_changes: bool) -> None:
     log.info("Checking the data")
     run = Run(folder)
-    validation.check_data(run)
+    validation.check_data(run, accept_changes)
     if run.validation.problems:
         tracker = Tracker(run)
         tracker.close(tracker.open(), failed=True)

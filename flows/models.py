@@ -50,8 +50,12 @@ def evaluate_candidate(folder: Path, candidate: Candidate) -> Candidate:
 @step("test the challenger")
 def test_challenger(folder: Path) -> None:
     run = Run(folder)
-    run.standing = now = standing(Registry(run.project, run.settings.registered_name))
-    challenger = best(run.leaderboard, now.held_recipes)
+    registry = Registry(run.project, run.settings.registered_name)
+    now = standing(registry)
+    if now.fingerprint == run.fingerprint and not registry.opens(registry.version("champion")):
+        now.fingerprint = None  # Its files are lost, so the same data is worth a refit.
+    run.standing = now
+    challenger = best(run.leaderboard, now.holds)
     if challenger:
         log.info("Testing %s", challenger.name)
     model = challenger.model if challenger else None

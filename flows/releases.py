@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from reco.core.model import Model
-from reco.evaluation.gate import Decision, decide
+from reco.evaluation.gate import Decision, decide, objection
 from reco.flows.orchestration import log, stage, step
 from reco.ops.promotion import carry_out
 from reco.ops.registry import Registry
 from reco.ops.release import release
 from reco.ops.run import Registration, Run
 from reco.ops.tracking import Tracker
+from reco.ops.validation import ACCEPTED
 
 OVERTAKEN = Decision(
     outcome="kept", reason="The champion changed while this run was under way. Run again."
@@ -22,7 +23,7 @@ def register(run: Path) -> Path:
     state = Run(run)
     log_candidates(run)
     challenger = state.evidence.challenger
-    if challenger and not challenger.error and not challenger.faults:
+    if challenger and not objection(challenger, state.standing, state.fingerprint):
         register_model(run, challenger.model)
     # A fault found on the whole data changes the decision, and so what must be registered.
     tried = set()
@@ -36,7 +37,8 @@ def register(run: Path) -> Path:
 @stage
 def promote(run: Path) -> Path:
     """Puts the evidence to the gate, and moves the aliases as it decides."""
-    apply_gate(run)
+    if not Run.decision.is_in(Run(run)):  # A second call would find the champion changed.
+        apply_gate(run)
     return run
 
 
@@ -70,10 +72,14 @@ def apply_gate(folder: Path) -> None:
     run = Run(folder)
     evidence, registration, decision = run.evidence, run.registration, _decision(run)
     winner = registration.versions[decision.model.recipe] if decision.model else None
-    runner_up = evidence.challenger and registration.versions.get(evidence.challenger.model.recipe)
+    challenger, runner_up = evidence.challenger, None
+    if challenger and not objection(challenger, run.standing, run.fingerprint):
+        runner_up = registration.versions.get(challenger.model.recipe)
     registry = Registry(run.project, run.settings.registered_name)
-    if not carry_out(registry, decision, run.standing, winner, runner_up or None):
+    if not carry_out(registry, decision, run.standing, winner, runner_up):
         decision = OVERTAKEN
+    else:
+        registry.set_note(ACCEPTED, registration.run_id)
     run.decision = decision
     Tracker(run).log_decision(registration.run_id, decision, evidence)
 

@@ -13,23 +13,27 @@ from reco.ops.registry import Registry
 from reco.ops.run import Run
 from reco.ops.settings import Settings
 from reco.ops.tracking import Tracker
+from reco.ops.validation import ACCEPTED
 from reco.report.summary import Summary
 from reco.report.views import html_page
 
 _LAST_RUN = "last_run"
 _UNCHANGED = Decision(
     outcome="unchanged",
-    reason="The data and settings are those of the last run, whose results are shown.",
+    reason="The data and settings are those of the last run, whose results are shown. "
+    "--force runs it again.",
 )
 
 
 @stage
-def pipeline(settings: Settings | None = None, force: bool = False) -> Path:
+def pipeline(
+    settings: Settings | None = None, force: bool = False, accept_changes: bool = False
+) -> Path:
     """From events to a champion. Gives the run's folder, which holds `summary.json`.
 
     With the last run's data and settings it does nothing, unless forced.
     """
-    run = validate(settings)
+    run = validate(settings, accept_changes)
     if force or not repeat_last_run(run):
         simulate_ab(promote(register(evaluate(train(build_matrices(run))))))
         summarise(run)
@@ -42,7 +46,8 @@ def repeat_last_run(folder: Path) -> bool:
     registry, tracker = Registry(run.project, run.settings.registered_name), Tracker(run)
     signature, _, last_id = (registry.note(_LAST_RUN) or "").partition(" ")
     champion = registry.aliases()["champion"]
-    last = tracker.summary_of(last_id) if champion and signature == run.signature else None
+    same = champion and signature == run.signature
+    last = tracker.attached(last_id, "summary.json", Summary) if same else None
     if last is None:
         return False
     run_id = tracker.open()
@@ -50,6 +55,7 @@ def repeat_last_run(folder: Path) -> bool:
     news = {"data": run.validation, "decision": _UNCHANGED, "champion": champion, "run_id": run_id}
     _publish(run, last.model_copy(update=news))
     tracker.close(run_id)
+    registry.set_note(ACCEPTED, run_id)
     return True
 
 

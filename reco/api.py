@@ -1,7 +1,7 @@
 """The Python calls. They need no server and no project folder."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,38 +10,37 @@ from pydantic import ValidationError
 
 from reco.core.model import Model, as_model
 from reco.data.dataset import Dataset
-from reco.data.reading.load import read_dataset
+from reco.data.reading.load import read_dataset, require_events
 from reco.data.reading.settings import DataSettings
 from reco.errors import InputError
 from reco.evaluation.evaluate import Evaluation, evaluate_lists, evaluate_model
-from reco.recommender.recommender import Recommender
+from reco.recommender.recommender import Recommender, list_length
 
-Source: TypeAlias = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame | Mapping[str, Any]
+"""A path, URL or DataFrame, or a mapping of that `source` and its settings."""
 
 
 def load(
-    events: Source,
-    items: Source | None = None,
+    events: Source | Sequence[Source],
+    items: Source | Sequence[Source] | None = None,
     columns: Mapping[str, str | int] | None = None,
     **settings: Any,
 ) -> Dataset:
-    """Reads events, and optionally an item table. Unusable rows end up in `rejected`."""
-    sources = {"events": events, "items": items}
-    frames = {key: source for key, source in sources.items() if isinstance(source, pd.DataFrame)}
-    paths = {key: str(source) for key, source in sources.items() if isinstance(source, str | Path)}
+    """Reads events and side data, with the settings of `[data]`, such as `users` and `friends`.
+
+    Unusable rows end up in `rejected`.
+    """
+    given = {"events": events, "items": items, "columns": columns, **settings}
     try:
-        stated = DataSettings(**paths, columns=dict(columns or {}), **settings)
+        stated = DataSettings(**{key: value for key, value in given.items() if value is not None})
     except ValidationError as error:
         raise InputError.from_validation(error, DataSettings, "reco.load") from None
-    data = read_dataset(stated, **frames)
-    if len(data.rejected):
-        reasons = data.rejected["reason"].value_counts()
-        counts = ", ".join(f"{count:,} with {reason}" for reason, count in reasons.items())
-        if len(data.rejected) > len(data):
-            raise InputError(f"Most rows are unusable: {counts}.")
-        warnings.warn(f"Rows left out (see `.rejected`): {counts}.", stacklevel=2)
-    if not len(data):
-        raise InputError("There are no events.")
+    data = read_dataset(stated)
+    require_events(data)
+    if data.unusable:
+        warnings.warn(f"Rows left out ({data.rejections}). See `.rejected`.", stacklevel=2)
+    for note in data.findings.notes:
+        warnings.warn(note, stacklevel=2)
     return data
 
 
@@ -61,9 +60,19 @@ def evaluate(
 
     For a table, `train` gives the events that the tool learned from.
     """
+    k = list_length(k)
     if isinstance(model, Recommender):
-        return evaluate_model(model, _dataset(test), k)
-    return evaluate_lists(model, _dataset(test), k, None if train is None else _dataset(train))
+        result = evaluate_model(model, _dataset(test), k)
+    else:
+        result = evaluate_lists(
+            model, _dataset(test), k, None if train is None else _dataset(train)
+        )
+    if not len(result.per_user) and "rmse" not in result:
+        raise InputError(
+            "The test events hold no like that was not trained on, so there is nothing to judge. "
+            "`reco.split` holds events out."
+        )
+    return result
 
 
 def _dataset(data: Dataset | Source) -> Dataset:

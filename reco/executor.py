@@ -3,8 +3,8 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import TypeVar
+from functools import cache, partial
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -23,14 +23,20 @@ def thread_count() -> int:
     return int(setting)
 
 
+def in_parallel(*jobs: Callable[[], Any]) -> list[Any]:
+    """Each job's result, in order."""
+    with ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(lambda job: job(), jobs))
+
+
 def map_blocks(work: Callable[[slice], T], rows: int, size: int) -> list[T]:
     """`work` on each block of `size` rows, in order. No rows make one empty block."""
     blocks = [slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]
     if len(blocks) == 1:
         return [work(blocks[0])]
     # BLAS threads on top of ours would only fight them for the cores.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(work, blocks))
+    with threadpool_limits(1, "blas"):
+        return in_parallel(*(partial(work, block) for block in blocks))
 
 
 @cache

@@ -4,8 +4,9 @@ from pathlib import Path
 from uuid import uuid4
 
 
-def write_text(target: Path, text: str) -> None:
+def write_text(target: Path, text: str, private: bool = False) -> None:
     draft = draft_of(target)
+    draft.touch(0o600 if private else 0o666)
     draft.write_text(text, encoding="utf-8", newline="")
     draft.replace(target)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from postgres import postgres_server
 from support import EFFORT
 
 settings.register_profile(
@@ -28,6 +29,13 @@ def real_data():
     if not REAL_DATA.is_dir():
         pytest.skip(f"No public data sets at {REAL_DATA}; set RECO_TEST_DATA")
     return REAL_DATA.resolve()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """The URL of a real server, with a password that is easy to look for."""
+    with postgres_server() as url:
+        yield url
 
 
 @pytest.fixture

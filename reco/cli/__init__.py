@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from reco.cli import experiments, lists, pipeline, registry
+from reco.cli import data, experiments, lists, pipeline, registry
 from reco.cli.output import fail
 from reco.errors import InputError
 
@@ -18,7 +18,8 @@ app = typer.Typer(
 )
 for _command in (
     pipeline.demo,
-    pipeline.validate,
+    data.init,
+    data.validate,
     pipeline.run,
     lists.recommend,
     lists.similar,

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reco.cli.options import Columns, Items, open_registry, orchestrated, read_settings
+from reco.cli.data_options import DataOptions, with_data_options
+from reco.cli.options import open_registry, orchestrated, read_settings
 from reco.cli.output import Json, show
 from reco.errors import InputError
 
@@ -17,12 +18,9 @@ _ARM = "A model's name, an alias or a version."
 
 
 @app.command()
+@with_data_options
 def simulate(
-    events: Annotated[
-        str | None, typer.Argument(help="The events to replay. By default, the last run's.")
-    ] = None,
-    items: Items = None,
-    columns: Columns = None,
+    data: DataOptions,
     control: Annotated[
         str | None, typer.Option(help=f"{_ARM} By default, the former champion's recipe.")
     ] = None,
@@ -31,18 +29,19 @@ def simulate(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Replay held-out events as an A/B test. Neither arm has trained on them."""
+    """Replay events, by default the last run's, as an A/B test. Neither arm trained on them."""
     from reco.ops.run import Run
     from reco.report.views import ab_view
 
-    if events is None and (items or columns):
-        raise InputError("--items and --column describe a file of events. Name that file too.")
-    settings = read_settings(events, items, columns)
+    events = data.get("events")
+    if data and not events:
+        raise InputError("These options describe a file of events. Name that file too.")
+    settings = read_settings(data)
     last = None if events and control and treatment else _last_evaluated_run()
     with orchestrated():
         from reco import flows
 
-        run = Run(flows.validate(settings)) if events else last
+        run = Run(flows.validate(settings, accept_changes=True)) if events else last
         assert run is not None
         if events and last:
             run.evidence = last.evidence

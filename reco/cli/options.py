@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING
 
-import typer
-
+from reco.cli.data_options import DataOptions
 from reco.cli.output import notice, show_progress
-from reco.errors import InputError
 
 if TYPE_CHECKING:
     from reco.ops.registry import Registry
@@ -15,42 +13,16 @@ if TYPE_CHECKING:
 
 NO_CHAMPION = "There is no champion yet. Start with `reco run EVENTS` or `reco demo`."
 
-Events = Annotated[
-    str | None, typer.Argument(help="The file of events. By default, the one in reco.toml.")
-]
-Items = Annotated[
-    str | None, typer.Option(metavar="FILE", help="A table that describes the items.")
-]
-Columns = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--column",
-        metavar="ROLE=NAME",
-        help="Which column is the user, item, timestamp, rating or weight. Repeatable.",
-    ),
-]
 
-
-def read_settings(
-    events: str | None = None,
-    items: str | None = None,
-    columns: list[str] | None = None,
-    models: str | None = None,
-) -> "Settings":
+def read_settings(data: DataOptions | None = None, models: str | None = None) -> "Settings":
     """`reco.toml` with the command line laid over it."""
     from reco.ops.settings import Settings
 
-    roles = {}
-    for column in columns or []:
-        role, equals, name = column.partition("=")
-        if not equals:
-            raise InputError(f"--column takes ROLE=NAME, such as user=CustomerID, not '{column}'.")
-        roles[role.strip()] = name
-    data = {"events": events, "items": items, "columns": roles}
-    changes: dict[str, Any] = {"data": {key: value for key, value in data.items() if value}}
-    if models is not None:
-        changes["models"] = split_list(models)
-    return Settings.read(changes=changes)
+    settings = Settings.read(changes={"data": data} if data else {})
+    if models is None:
+        return settings
+    chosen = tuple(model for kind in split_list(models) or [""] for model in settings.named(kind))
+    return settings.model_copy(update={"models": chosen})
 
 
 def split_list(text: str) -> list[str]:

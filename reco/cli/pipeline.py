@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.console import Group
 
-from reco.cli.options import Columns, Events, Items, orchestrated, read_settings
-from reco.cli.output import Json, show, show_progress
+from reco.cli.data_options import DataOptions, with_data_options
+from reco.cli.options import orchestrated, read_settings
+from reco.cli.output import Json, show
 from reco.report.text import heading, text
 
 if TYPE_CHECKING:
@@ -20,52 +21,40 @@ def demo(as_json: Json = False) -> None:
     from reco.ops.demo import demo_settings
     from reco.ops.project import Project
 
-    _run_pipeline(demo_settings(Project(), read_settings().name), False, as_json)
+    _run_pipeline(demo_settings(Project(), read_settings().name), as_json)
 
 
-def validate(
-    events: Events = None, items: Items = None, columns: Columns = None, as_json: Json = False
-) -> None:
-    """Read and check the data."""
-    from reco.ops import validation
-    from reco.ops.project import Project
-    from reco.ops.run import Run
-    from reco.report.views import data_view
-
-    show_progress()
-    run = Run.start(Project(), read_settings(events, items, columns))
-    validation.read_data(run)
-    validation.check_data(run)
-    result = run.validation
-    verdict = [] if result.problems else [text(f"All {len(result.checks)} checks passed.", "green")]
-    show(Group(data_view(result), *verdict), result.document(), as_json)
-    validation.require_usable(result)
-
-
+@with_data_options
 def run(
-    events: Events = None,
-    items: Items = None,
-    columns: Columns = None,
+    data: DataOptions,
     models: Annotated[
         str | None, typer.Option(metavar="A,B", help="The candidates. By default, all that fit.")
     ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Run even with the last run's data and settings.")
     ] = False,
+    accept_changes: Annotated[
+        bool,
+        typer.Option("--accept-changes", help="Take data that differs oddly from the last run's."),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Validate, train, evaluate, register, promote on evidence, and simulate an A/B test."""
-    _run_pipeline(read_settings(events, items, columns, models), force, as_json)
+    _run_pipeline(read_settings(data, models), as_json, force, accept_changes)
 
 
-def _run_pipeline(settings: "Settings", force: bool, as_json: bool) -> None:
+def _run_pipeline(
+    settings: "Settings", as_json: bool, force: bool = False, accept_changes: bool = False
+) -> None:
+    from reco.data.reading.load import check_sources
     from reco.ops.run import Run
     from reco.report.views import summary_view
 
+    check_sources(settings.data)
     with orchestrated("reco.ops.checks"):
         from reco.flows import pipeline
 
-        finished = Run(pipeline(settings, force))
+        finished = Run(pipeline(settings, force, accept_changes))
     summary = finished.summary
     view = Group(summary_view(summary), text(f"\nReport: {summary.report}"), _next_steps(finished))
     show(view, summary.document(), as_json)

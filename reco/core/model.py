@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, SerializeAsAny, ValidationError
 
@@ -40,6 +40,16 @@ class Model(BaseModel):
     def missing(self, data: Dataset) -> str | None:
         """What this model needs that `data` lacks, in words that follow "needs"."""
         return None
+
+    def resolved(self, data: Dataset) -> Self:
+        """With the parts that it would choose for `data` stated, so that its recipe names them."""
+        return self
+
+    @property
+    def recipes(self) -> set[str]:
+        """Its own recipe, and those of its parts at any depth."""
+        values = (one for _, value in self for one in (value if type(value) is tuple else [value]))
+        return {self.recipe}.union(*(one.recipes for one in values if isinstance(one, Model)))
 
     @property
     def recipe(self) -> str:

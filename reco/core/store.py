@@ -13,11 +13,14 @@ from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 from scipy.sparse import csr_array
 
 from reco.arrays import sparse
 from reco.core.model import Model, as_model, model_kinds
 from reco.core.scorer import Scorer
+from reco.data.attributes import as_frame
 from reco.data.dataset import Dataset
 from reco.data.histories import Histories
 from reco.data.ratings import RatingScale
@@ -102,7 +105,8 @@ class _Writer:
             case pd.Index():
                 return {"ids": self.encode(pd.DataFrame({"id": value}))}
             case pd.DataFrame():
-                name = self._write("parquet", lambda file: value.to_parquet(file, index=False))
+                table = pa.Table.from_pandas(value, preserve_index=False).replace_schema_metadata()
+                name = self._write("parquet", lambda file: pq.write_table(table, file))
                 return {"table": name, "rows": len(value)}
             case _ if is_dataclass(value):
                 stored = [
@@ -146,7 +150,7 @@ class _Reader:
             case {"ids": table}:
                 return pd.Index(self.decode(table)["id"], dtype="str").rename(None)
             case {"table": name, "rows": rows}:
-                return pd.read_parquet(self._checked(name)).reindex(pd.RangeIndex(rows))
+                return as_frame(pq.ParquetFile(self._checked(name)).read(), rows)
             case {"class": name, "fields": content}:
                 return self._classes[name](**{key: self.decode(content[key]) for key in content})
         return node

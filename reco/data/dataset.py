@@ -3,17 +3,19 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
-from typing import Self
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from reco.arrays import Bools, Floats, Hashes, Ints, Sparse, starts_of, transposed
+from reco.arrays import Bools, Floats, Hashes, Ints, Sparse, transposed
+from reco.data.attributes import content_of
+from reco.data.findings import WEIGHTLESS, Findings
 from reco.data.histories import Histories
 from reco.data.ratings import RatingScale
 from reco.data.vocabulary import Vocabulary
-from reco.executor import map_blocks
+from reco.executor import in_parallel, map_blocks
 from reco.kernels.events import group_by_user, pair_hashes, sort_within_users
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -29,14 +31,22 @@ class Dataset:
     """The catalogue, which includes items that have attributes and no events."""
     events: Histories
     """The whole log, one row per user."""
-    item_attributes: pd.DataFrame
-    """Row i describes item i. It has no columns when there is no item table."""
     scale: RatingScale | None
     timed: bool
+    context: pd.DataFrame
+    """Row n describes the occasion of event n, in categories. It may have no columns."""
+    baskets: Hashes | None
+    """Per event, a number for its order, or 0."""
+    item_attributes: pd.DataFrame
+    """Row i describes item i. It has no columns when there is no item table."""
+    user_attributes: pd.DataFrame
+    friends: "Sparse | None" = None
+    """Users by users, with a one in a user's row for each of their friends."""
     repeats: bool = False
     """Whether an item that a user already took may be offered to them again."""
     rejected: pd.DataFrame = field(default_factory=pd.DataFrame, metadata={"stored": False})
-    """The source's unusable rows, each with its `line` and `reason`."""
+    """The unusable rows of events, each with its `source`, `line` and `reason`."""
+    findings: Findings = field(default_factory=Findings, metadata={"stored": False})
 
     @classmethod
     def build(
@@ -49,31 +59,53 @@ class Dataset:
         weights: Floats | None = None,
         ratings: Floats | None = None,
         times: Ints | None = None,
+        baskets: Hashes | None = None,
+        context: pd.DataFrame | None = None,
         scale: RatingScale | None = None,
-        item_attributes: pd.DataFrame | None = None,
     ) -> Self:
         """From one entry per event, in any order."""
         count, timed = len(user_indices), times is not None
+        given = [
+            n for n, one in enumerate([item_indices, weights, ratings, times]) if one is not None
+        ]
         user_indices = np.asarray(user_indices, np.int32)
         item_indices = np.asarray(item_indices, np.int32)
         weights = np.asarray(np.ones(count, np.float32) if weights is None else weights, np.float32)
         ratings = np.asarray(np.full(count, np.nan) if ratings is None else ratings, np.float32)
         times = np.asarray(np.zeros(count, np.int64) if times is None else times, np.int64)
+        context = _no_columns(count) if context is None else context
         scale = scale or RatingScale.of(ratings)
 
-        starts = starts_of(np.bincount(user_indices, minlength=len(users)))
-        order = group_by_user(user_indices, starts)
-        keys = times, pair_hashes(user_indices, item_indices, users.hashes, items.hashes)
+        (starts, order), pairs = in_parallel(
+            partial(group_by_user, user_indices, len(users)),
+            partial(pair_hashes, user_indices, item_indices, users.hashes, items.hashes),
+        )
+        keys = times if timed else pairs.view(np.int64)
+        tie_breaks = pairs, weights, ratings, _occasions(context, baskets)
+        columns: list[Any] = [item_indices, weights, ratings, times]
+        # A column that was not given is the same in any order.
+        ordered = [np.empty_like(one) if n in given else one for n, one in enumerate(columns)]
 
         def sort(block: slice) -> None:
-            sort_within_users(order, starts[block.start : block.stop + 1], *keys, weights, ratings)
+            sort_within_users(order, starts[block.start : block.stop + 1], keys, tie_breaks)
+            events = slice(starts[block.start], starts[block.stop])
+            for n in given:
+                columns[n].take(order[events], out=ordered[n][events], mode="clip")
 
         map_blocks(sort, len(users), 4096)
-        columns = item_indices[order], weights[order], ratings[order], times[order]
-        events = Histories(starts, *columns, len(items), scale.like_from if scale else 0.0)
-        if item_attributes is None:
-            item_attributes = pd.DataFrame(index=pd.RangeIndex(len(items)))
-        return cls(users, items, events, item_attributes, scale, timed)
+        item_indices, weights, ratings, times = ordered
+        like_from = scale.like_from if scale else 0.0
+        return cls(
+            users,
+            items,
+            Histories(starts, item_indices, weights, ratings, times, len(items), like_from),
+            scale,
+            timed,
+            _rows(context, order),
+            None if baskets is None else baskets[order],
+            _no_columns(len(items)),
+            _no_columns(len(users)),
+        )
 
     def __len__(self) -> int:
         return len(self.events.items)
@@ -82,6 +114,22 @@ class Dataset:
         return (
             f"Dataset({len(self):,} events, {len(self.users):,} users, {len(self.items):,} items)"
         )
+
+    @property
+    def rejected_by_reason(self) -> dict[str, int]:
+        counts = self.rejected.get("reason", pd.Series()).value_counts()
+        return {str(reason): int(count) for reason, count in counts.items()}
+
+    @property
+    def rejections(self) -> str:
+        return ", ".join(
+            f"{reason}: {count:,}" for reason, count in self.rejected_by_reason.items()
+        )
+
+    @property
+    def unusable(self) -> int:
+        """How many rows were rejected for a fault."""
+        return len(self.rejected) - self.rejected_by_reason.get(WEIGHTLESS, 0)
 
     @cached_property
     def histories(self) -> Histories:
@@ -128,11 +176,16 @@ class Dataset:
             digest.update(events.times.data)
         if self.scale:  # NaN has many bit patterns.
             digest.update(np.where(np.isnan(events.ratings), np.inf, events.ratings).data)
-        digest.update(self.item_attributes.sort_index(axis=1).to_json(orient="split").encode())
+        if self.baskets is not None:
+            digest.update(self.baskets.data)
+        if self.friends is not None:
+            digest.update(self.friends.indptr.tobytes() + self.friends.indices.tobytes())
+        for table in (self.context, self.item_attributes, self.user_attributes):
+            digest.update(b"table".join([b"", *content_of(table), b""]))
         return digest.hexdigest()[:16]
 
     def to_frame(self) -> pd.DataFrame:
-        """The events, with `timestamp` and `rating` columns if the data has them."""
+        """The events, with `timestamp`, `rating` and context columns if the data has them."""
         events = self.events
         frame = pd.DataFrame(
             {
@@ -145,11 +198,32 @@ class Dataset:
             frame["timestamp"] = pd.DatetimeIndex(events.times.view("datetime64[us]"), tz="UTC")
         if self.scale:
             frame["rating"] = events.ratings
+        for name in self.context.columns:
+            frame[f"{name}_2" if name in frame else name] = self.context[name]
         return frame
 
     def where(self, keep: Bools) -> Self:
         """Only the kept events, with the same vocabularies."""
-        return replace(self, events=self.events.where(keep))
+        baskets = None if self.baskets is None else self.baskets[keep]
+        context = _rows(self.context, np.flatnonzero(keep))
+        return replace(self, events=self.events.where(keep), context=context, baskets=baskets)
+
+
+def _no_columns(rows: int) -> pd.DataFrame:
+    return pd.DataFrame(index=pd.RangeIndex(rows))
+
+
+def _rows(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
+    return frame.take(rows).reset_index(drop=True) if len(frame.columns) else _no_columns(len(rows))
+
+
+def _occasions(context: pd.DataFrame, baskets: Hashes | None) -> Hashes:
+    """Per event, a number that depends only on its context and its basket."""
+    numbers = np.zeros(len(context), np.uint64) if baskets is None else baskets
+    if not len(context.columns):
+        return numbers
+    hashes = pd.util.hash_pandas_object(context.sort_index(axis=1), index=False)
+    return np.asarray(numbers + hashes.to_numpy(np.uint64), np.uint64)
 
 
 def moment(microseconds: int) -> datetime:

@@ -1,6 +1,5 @@
 """A dataset, and its split, in a few numbers."""
 
-from collections import Counter
 from datetime import datetime
 from typing import Self
 
@@ -31,7 +30,6 @@ class Profile(BaseModel):
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
-        reasons = Counter(data.rejected["reason"] if len(data.rejected) else [])
         return cls(
             events=len(data),
             users=int(np.count_nonzero(data.events.lengths)),
@@ -39,7 +37,7 @@ class Profile(BaseModel):
             catalogue=len(data.items),
             likes=int(data.histories.liked.sum()),
             rejected=len(data.rejected),
-            rejected_by_reason=dict(reasons.most_common()),
+            rejected_by_reason=data.rejected_by_reason,
             first_event=data.first_event,
             last_event=data.last_event,
             scale=data.scale,

@@ -27,6 +27,7 @@ class RatingScale:
 
         No scale starts above 1, so a file of only fours and fives holds only likes.
         """
-        if np.isnan(ratings).all():
+        low, high = (end.reduce(ratings, initial=np.nan) for end in (np.fmin, np.fmax))
+        if np.isnan(low):
             return None
-        return cls.between(min(float(np.nanmin(ratings)), 1.0), float(np.nanmax(ratings)))
+        return cls.between(min(float(str(low)), 1.0), float(str(high)))  # 9.9, not 9.8999996.

@@ -7,11 +7,15 @@ from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from reco.arrays import Hashes, Ints
 
 Id: TypeAlias = str | int | float
 Ids: TypeAlias = Id | Iterable[Id]
+
+_MANY = 10_000
 
 
 def as_ids(values: Ids) -> "pd.Index[str]":
@@ -47,7 +51,11 @@ class Vocabulary:
         items, and flatter a model that knows nothing.
         """
         distinct = ids.unique()
-        return cls(distinct.take(np.argsort(hash_ids(distinct), kind="stable")))
+        hashes = hash_ids(distinct)
+        order = np.argsort(hashes)
+        vocabulary = cls(distinct.take(order))
+        vars(vocabulary)["hashes"] = hashes[order]
+        return vocabulary
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -60,6 +68,13 @@ class Vocabulary:
         """The index of each id, or -1."""
         if ids is self.ids:
             return np.arange(len(ids), dtype=np.int32)
+        if len(ids) > _MANY and 4 * len(ids) > len(
+            self
+        ):  # pandas would make a Python string of each.
+            found = pc.index_in(
+                pa.array(ids, pa.large_string()), pa.array(self.ids, pa.large_string())
+            )
+            return np.array(found.fill_null(-1))
         return self.ids.get_indexer(ids).astype(np.int32)
 
     def extended(self, ids: "pd.Index[str]") -> Self:

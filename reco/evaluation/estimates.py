@@ -50,8 +50,16 @@ def mean(values: Floats, lowest: float = 0.0, highest: float = 1.0) -> Estimate:
 
 
 def paired_difference(first: Floats, second: Floats) -> Estimate:
-    """The mean of `first - second`, for a metric from 0 to 1 measured on the same users."""
-    return mean(first - second, lowest=-1.0)
+    """The mean of `first - second`, for a metric from 0 to 1 measured on the same users.
+
+    Each bound allows for one more user, at that extreme. Otherwise a model with many small wins
+    and rare large losses would look surely better, in a sample that missed the losses.
+    """
+    if not len(first):
+        return UNKNOWN
+    differences = first - second
+    worse, better = (mean(np.append(differences, extreme), lowest=-1.0) for extreme in (-1, 1))
+    return Estimate(float(differences.mean()), worse.low, better.high)
 
 
 def p_value(values: Floats) -> float:

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import BaseModel
 
-from reco.core.model import AnyModel
+from reco.core.model import AnyModel, Model
 from reco.evaluation.estimates import Estimate, Number
 from reco.evaluation.evidence import Evidence, Trial
 from reco.evaluation.leaderboard import K
@@ -31,6 +31,15 @@ class Standing(BaseModel):
     held_fits: frozenset[tuple[str, str]] = frozenset()
     """The recipe and data fingerprint of each version that was rolled back."""
 
+    def holds(self, model: Model) -> bool:
+        """Whether a recipe was rolled back, or would bring one back in as a part of itself."""
+        if model == self.model:
+            return False
+        served = self.model.recipes if self.model else set()
+        return model.recipe in self.held_recipes or bool(
+            (model.recipes - served) & self.held_recipes
+        )
+
 
 class Decision(BaseModel):
     outcome: Outcome
@@ -55,8 +64,8 @@ def decide(evidence: Evidence, standing: Standing, fingerprint: str) -> Decision
         finding = "No candidate was eligible."
     elif challenger.model.recipe == champion.model.recipe:
         finding = f"The champion's recipe, {champion.model.kind}, is still the best candidate."
-    elif objection := _objection(challenger, standing, fingerprint):
-        finding = f"{challenger.model.kind} was refused: {objection}."
+    elif refusal := objection(challenger, standing, fingerprint):
+        finding = f"{challenger.model.kind} was refused: {refusal}."
     else:
         names = challenger.model.kind, champion.model.kind
         numbers = f"{_signed(evidence.gain)} on {evidence.users:,} test users"
@@ -67,8 +76,8 @@ def decide(evidence: Evidence, standing: Standing, fingerprint: str) -> Decision
 
     if standing.fingerprint == fingerprint:
         return Decision(outcome="kept", reason=f"{finding} The champion already knows this data.")
-    if objection := _objection(champion, standing, fingerprint):
-        reason = f"{finding} The champion's recipe on the new data was refused: {objection}."
+    if refusal := objection(champion, standing, fingerprint):
+        reason = f"{finding} The champion's recipe on the new data was refused: {refusal}."
         return Decision(outcome="kept", reason=reason)
     reason = f"{finding} The champion's recipe was refitted on the new data."
     return Decision(outcome="refreshed", reason=reason, model=champion.model)
@@ -80,8 +89,8 @@ def _first_champion(evidence: Evidence, standing: Standing, fingerprint: str) ->
         reason = "No candidate could be trained, so popular is the first champion."
         return Decision(outcome="promoted", reason=reason, model=popular)
     name = challenger.model.kind
-    if objection := _objection(challenger, standing, fingerprint):
-        reason = f"{name} was refused: {objection}. So popular is the first champion."
+    if refusal := objection(challenger, standing, fingerprint):
+        reason = f"{name} was refused: {refusal}. So popular is the first champion."
         return Decision(outcome="promoted", reason=reason, model=popular)
     reason = f"{name} is the first champion."
     if not evidence.users:
@@ -94,14 +103,14 @@ def _first_champion(evidence: Evidence, standing: Standing, fingerprint: str) ->
     return Decision(outcome="promoted", reason=reason, model=challenger.model)
 
 
-def _objection(trial: Trial, standing: Standing, fingerprint: str) -> str | None:
+def objection(trial: Trial, standing: Standing, fingerprint: str) -> str | None:
     """The first guardrail or hold that keeps this recipe from being served."""
     recipe = trial.model.recipe
     if trial.error:
         return f"it failed ({trial.error})"
     if trial.faults:
         return trial.faults[0]
-    if recipe in standing.held_recipes or (recipe, fingerprint) in standing.held_fits:
+    if standing.holds(trial.model) or (recipe, fingerprint) in standing.held_fits:
         return "it was rolled back, which holds until someone promotes it"
     if trial.over_popular.high < 0:
         return f"it is worse than popular, with {_signed(trial.over_popular)}"

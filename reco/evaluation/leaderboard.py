@@ -1,7 +1,7 @@
 """Candidates side by side on the validation part."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 from math import inf, isnan
 from time import perf_counter
 from typing import Self
@@ -75,6 +75,6 @@ def ranked(entries: Sequence[Candidate]) -> list[Candidate]:
     return sorted(entries, key=place)
 
 
-def best(leaderboard: Sequence[Candidate], held_recipes: Collection[str]) -> Candidate | None:
-    eligible = (c for c in leaderboard if not c.error and c.model.recipe not in held_recipes)
+def best(leaderboard: Sequence[Candidate], is_held: Callable[[Model], bool]) -> Candidate | None:
+    eligible = (c for c in leaderboard if not c.error and not is_held(c.model))
     return next(eligible, None)

@@ -1,4 +1,4 @@
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeInt
@@ -24,6 +24,10 @@ class Switching(Model):
 
     def missing(self, data: Dataset) -> str | None:
         return self.warm.missing(data) or self._cold(data).missing(data)
+
+    def resolved(self, data: Dataset) -> Self:
+        parts = {"warm": self.warm.resolved(data), "cold": self._cold(data).resolved(data)}
+        return self.model_copy(update=parts)
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         likes = np.diff(data.strengths_by_item.indptr)

@@ -37,6 +37,9 @@ class Weighted(Model):
     def missing(self, data: Dataset) -> str | None:
         return next(filter(None, (part.missing(data) for part in self._parts(data))), None)
 
+    def resolved(self, data: Dataset) -> Self:
+        return self.model_copy(update={"parts": tuple(p.resolved(data) for p in self._parts(data))})
+
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         parts, weights = self._parts(data), self.weights
         if weights is None:

@@ -1,9 +1,13 @@
 """Putting events in their one canonical order, and merging repeats."""
 
+from typing import TypeAlias
+
 import numpy as np
 
 from reco.arrays import Floats, Hashes, Ints
-from reco.kernels.compile import kernel
+from reco.kernels.compile import inner, kernel
+
+TieBreaks: TypeAlias = tuple[Hashes, Floats, Floats, Hashes]
 
 
 @kernel
@@ -18,42 +22,84 @@ def pair_hashes(users: Ints, items: Ints, user_hashes: Hashes, item_hashes: Hash
 
 
 @kernel
-def group_by_user(users: Ints, starts: Ints) -> Ints:
-    """The order that brings each user's events together: a counting sort."""
+def group_by_user(users: Ints, user_count: int) -> tuple[Ints, Ints]:
+    """Where each user's events start, and the order that brings them together: a counting sort."""
+    counts = np.zeros(user_count + 1, np.int32)
+    for user in users:
+        counts[user + 1] += 1
+    starts = np.cumsum(counts)
     order = np.empty(len(users), np.int32)
-    free = starts[:-1].copy()
+    free = starts.astype(np.int32)
     for event, user in enumerate(users):
         order[free[user]] = event
         free[user] += 1
-    return order
+    return starts, order
 
 
 @kernel
-def sort_within_users(
-    order: Ints, starts: Ints, times: Ints, pairs: Hashes, weights: Floats, ratings: Floats
-) -> None:
-    """Shell-sorts each user's stretch of `order` by time, in place.
-
-    Ties fall by pair hash, then purchases before returns, then lower ratings first, so the order
-    of rows in the source leaves no trace.
-    """
+def sort_within_users(order: Ints, starts: Ints, keys: Ints, tie_breaks: TieBreaks) -> None:
+    """Shell-sorts each user's stretch of `order` by `keys`, in place."""
     for user in range(len(starts) - 1):
         events = order[starts[user] : starts[user + 1]]
-        keys = [
-            (times[e], pairs[e], -weights[e], -np.inf if np.isnan(ratings[e]) else ratings[e], e)
-            for e in events
-        ]
-        gap = len(keys)
-        while gap > 1:
-            gap = max(gap * 4 // 11, 1)
-            for position in range(gap, len(keys)):
-                key, slot = keys[position], position
-                while slot >= gap and key < keys[slot - gap]:
-                    keys[slot] = keys[slot - gap]
-                    slot -= gap
-                keys[slot] = key
-        for position, key in enumerate(keys):
-            events[position] = key[-1]
+        _sort(events, keys[events], tie_breaks)
+
+
+@inner
+def _sort(events: Ints, keys: Ints, tie_breaks: TieBreaks) -> None:
+    rising = 0
+    for position in range(1, len(keys)):
+        rising += keys[position - 1] < keys[position]
+    gap = len(keys) if rising < len(keys) - 1 else 1  # Most logs are in order already.
+    while gap > 1:
+        gap = max(gap * 4 // 11, 1) if gap > 24 else 1
+        for position in range(gap, len(keys)):
+            key, event, slot = keys[position], events[position], position
+            while slot >= gap and key <= keys[slot - gap]:
+                if key == keys[slot - gap] and not _precedes(event, events[slot - gap], tie_breaks):
+                    break
+                keys[slot], events[slot] = keys[slot - gap], events[slot - gap]
+                slot -= gap
+            keys[slot], events[slot] = key, event
+
+
+@inner
+def _precedes(first: int, second: int, tie_breaks: TieBreaks) -> bool:
+    """By pair hash, then purchases before returns, then lower ratings first, then by all else.
+
+    So the order of rows in the source leaves no trace.
+    """
+    pairs, weights, ratings, others = tie_breaks
+    if pairs[first] != pairs[second]:
+        return bool(pairs[first] < pairs[second])
+    if weights[first] != weights[second]:
+        return bool(weights[first] > weights[second])
+    one = -np.inf if np.isnan(ratings[first]) else ratings[first]
+    other = -np.inf if np.isnan(ratings[second]) else ratings[second]
+    return bool(one < other if one != other else others[first] < others[second])
+
+
+@kernel
+def settle_returns(pairs: Ints, weights: Floats, units: Floats) -> Floats:
+    """Weights, for events sorted by pair and time, each with the size of its type's weight.
+
+    A negative event takes back events of its own size or more. Once none of those is left, it is
+    made large enough to take back the lesser ones too.
+    """
+    settled = weights.copy()
+    sizes = np.unique(units[weights < 0])
+    left = np.zeros(len(sizes))  # Per size, the weight of the events of that size or more.
+    total = 0.0
+    for event in range(len(pairs)):
+        if event and pairs[event] != pairs[event - 1]:
+            left[:], total = 0, 0.0
+        for n, size in enumerate(sizes):
+            if units[event] >= size:
+                left[n] = max(left[n] + weights[event], 0)
+        if weights[event] < 0 and left[np.searchsorted(sizes, units[event])] == 0:
+            settled[event] = min(weights[event], -1.001 * total)  # Beyond any rounding.
+            left[:] = 0
+        total = max(total + settled[event], 0)
+    return settled
 
 
 @kernel

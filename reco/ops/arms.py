@@ -1,6 +1,6 @@
 """Which two models a replay compares, and on which events."""
 
-from reco.core.model import Model, as_model
+from reco.core.model import Model
 from reco.data.splits import Holdout, hold_out_after
 from reco.errors import InputError
 from reco.models import Popular
@@ -48,8 +48,7 @@ def _named(run: Run, name: str) -> tuple[str, Model | Recommender]:
         registry = Registry(run.project, run.settings.registered_name)
         version = registry.version(name)
         return f"version {version.number}", registry.load(version)
-    configured = (model for model in run.settings.models or () if model.kind == name)
-    return name, next(configured, None) or as_model(name)
+    return name, run.settings.named(name)[0]
 
 
 def _after_training(run: Run, stored: dict[str, Recommender]) -> Holdout:
@@ -64,5 +63,10 @@ def _after_training(run: Run, stored: dict[str, Recommender]) -> Holdout:
         raise InputError(
             f"No event is later than {max(ends):%Y-%m-%d %H:%M:%S}, up to which "
             f"{' or '.join(stored)} trained. Give newer events, or compare recipes by their names."
+        )
+    if 2 * len(holdout.past) < min(len(model.histories.items) for model in stored.values()):
+        raise InputError(
+            f"These events lack most of those up to {max(ends):%Y-%m-%d}, so known users would be "
+            "replayed as strangers. Give the earlier events too."
         )
     return holdout

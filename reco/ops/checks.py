@@ -1,40 +1,68 @@
 """The Great Expectations suite that data must pass before anything is trained on it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-import great_expectations as gx
 import great_expectations.expectations as gxe
 import pandas as pd
-from great_expectations.data_context.types.base import ProgressBarsConfig
 
+from reco.data.changes import changes
 from reco.data.dataset import Dataset
+from reco.data.findings import OFF_THE_SCALE
 from reco.data.profile import Profile
+from reco.data.snapshot import Snapshot
+from reco.ops.expectations import Rule, users_rule, validate
+from reco.ops.settings import Expectation
 from reco.report.summary import Check
 
-_MOST_REJECTED = 0.5
+_MOST_UNUSABLE = 0.5
+_MOST_OFF_THE_SCALE = 0.05
 
 
-@dataclass(frozen=True)
-class Rule:
-    name: str
-    expectation: Any
-    message: str
-
-
-def run_checks(data: Dataset, profile: Profile) -> list[Check]:
-    """Checks the totals, as a table of one row, and then the accepted events."""
-    rows = profile.events + profile.rejected
-    totals = {
+def run_checks(
+    data: Dataset,
+    profile: Profile,
+    snapshot: Snapshot,
+    last_accepted: Snapshot | None,
+    expectations: Sequence[Expectation],
+) -> list[Check]:
+    """Checks totals and changes, as a table of one row, and then the events and attributes."""
+    off_the_scale = profile.rejected_by_reason.get(OFF_THE_SCALE, 0)
+    totals: dict[str, float] = {
         "events": profile.events,
         "users": profile.users,
         "items": profile.catalogue,
         "likes": profile.likes,
-        "rejected_share": profile.rejected / max(rows, 1),
+        "unusable": snapshot.unusable_share,
+        "off_the_scale": off_the_scale / max(off_the_scale + profile.events, 1),
     }
-    checks = _validate(pd.DataFrame([totals]), list(_rules_for_totals(profile)))
-    return checks + _validate(data.to_frame(), list(_rules_for_events(data)))
+    rules = list(_rules_for_totals(profile))
+    for change in changes(data, snapshot, last_accepted):
+        totals[change.check] = float(change.value)
+        within = _at_most(change.check, float(change.most))
+        rules.append(Rule(change.check, within, change.message, waivable=True))
+    checks = validate(pd.DataFrame([totals]), rules)
+
+    for table in ("events", "items", "users"):
+        stated = [expectation for expectation in expectations if expectation.table == table]
+        rules = list(_rules_for_events(data)) if table == "events" else []
+        if stated or rules:
+            frame = _frame(data, table)
+            rules += [users_rule(expectation, list(frame.columns)) for expectation in stated]
+            checks += validate(frame, rules)
+    return checks
+
+
+def _frame(data: Dataset, table: str) -> pd.DataFrame:
+    if table == "events":
+        return data.to_frame()
+    if table == "items":
+        return data.item_attributes.assign(item=data.items.ids)
+    return data.user_attributes.assign(user=data.users.ids)
+
+
+def _at_most(column: str, most: float) -> Any:
+    return gxe.ExpectColumnValuesToBeBetween(column=column, max_value=most)
 
 
 def _rules_for_totals(profile: Profile) -> Iterator[Rule]:
@@ -44,8 +72,13 @@ def _rules_for_totals(profile: Profile) -> Iterator[Rule]:
     reasons = ", ".join(f"{why}: {count:,}" for why, count in profile.rejected_by_reason.items())
     yield Rule(
         "most rows are usable",
-        gxe.ExpectColumnValuesToBeBetween(column="rejected_share", max_value=_MOST_REJECTED),
+        _at_most("unusable", _MOST_UNUSABLE),
         f"Most rows are unusable ({reasons}). Check the export, and the roles of its columns.",
+    )
+    yield Rule(
+        "few ratings are off the scale",
+        _at_most("off_the_scale", _MOST_OFF_THE_SCALE),
+        "Many ratings are off the scale. Check the export, and the settings `scale` and `missing`.",
     )
     yield Rule("there are events", at_least("events", 1), "There are no usable events.")
     if profile.events:
@@ -64,27 +97,11 @@ def _rules_for_events(data: Dataset) -> Iterator[Rule]:
         present = gxe.ExpectColumnValuesToNotBeNull(column=column)
         yield Rule(f"every event has its {column}", present, f"Some events have no {column}.")
     if scale := data.scale:
+        slack = 1e-6 * (abs(scale.low) + abs(scale.high))  # Ratings are kept as float32.
         yield Rule(
             "ratings are on the scale",
             gxe.ExpectColumnValuesToBeBetween(
-                column="rating", min_value=scale.low, max_value=scale.high
+                column="rating", min_value=scale.low - slack, max_value=scale.high + slack
             ),
             f"Some ratings lie outside {scale.low:g} to {scale.high:g}.",
         )
-
-
-def _validate(frame: pd.DataFrame, rules: list[Rule]) -> list[Check]:
-    context = gx.get_context(mode="ephemeral")
-    context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    asset = context.data_sources.add_pandas("reco").add_dataframe_asset("table")
-    batch = asset.add_batch_definition_whole_dataframe("whole").get_batch({"dataframe": frame})
-    for number, rule in enumerate(rules):
-        rule.expectation.meta = {"rule": number}
-    suite = gx.ExpectationSuite("reco", expectations=[rule.expectation for rule in rules])
-    results = batch.validate(suite).results
-    configs = (result.expectation_config for result in results if result.success)
-    passed = {config.meta["rule"] for config in configs if config}
-    return [
-        Check(name=rule.name, passed=n in passed, message="" if n in passed else rule.message)
-        for n, rule in enumerate(rules)
-    ]

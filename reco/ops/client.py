@@ -1,16 +1,27 @@
 """The way to MLflow: the server in `MLFLOW_TRACKING_URI`, or else SQLite in the project."""
 
 import os
+import sqlite3
+from contextlib import closing
 from functools import cache
 
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
+from sqlalchemy import URL
 
 from reco.ops.project import Project
 
+_STORED_PATHS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
+
 
 def tracking_uri(project: Project) -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{project.state / 'mlflow.db'}"
+    embedded = URL.create("sqlite", database=str(project.state / "mlflow.db"))
+    return os.environ.get("MLFLOW_TRACKING_URI") or embedded.render_as_string()
 
 
 def connect(project: Project) -> MlflowClient:
@@ -29,4 +40,21 @@ def is_taken(error: MlflowException) -> bool:
 def _connect(project: Project, uri: str) -> MlflowClient:
     # Two processes that create one SQLite store at once both crash.
     with project.lock("mlflow"):
-        return MlflowClient(uri, uri)
+        client = MlflowClient(uri, uri)
+        if not os.environ.get("MLFLOW_TRACKING_URI"):
+            _follow_the_folder(project)
+        return client
+
+
+def _follow_the_folder(project: Project) -> None:
+    """MLflow stores whole paths and cannot change them, yet a project may be moved or copied."""
+    here = project.artifacts.as_uri()
+    with closing(sqlite3.connect(project.state / "mlflow.db", timeout=60)) as store, store:
+        for (former,) in store.execute(
+            "SELECT DISTINCT artifact_location FROM experiments "
+            "WHERE artifact_location LIKE 'file:%/.reco/artifacts' AND artifact_location != ?",
+            [here],
+        ).fetchall():
+            for table, column in _STORED_PATHS:
+                update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
+                store.execute(update, [former, here])

@@ -1,6 +1,5 @@
 """The demo's data and settings."""
 
-from reco.data.reading.settings import DataSettings
 from reco.data.synthetic import synthetic_shop
 from reco.files import write_text
 from reco.ops.project import Project
@@ -14,6 +13,6 @@ def demo_settings(project: Project, name: str) -> Settings:
     events, items = project.demo / "synthetic-events.csv", project.demo / "synthetic-items.csv"
     write_text(events, shop.events.to_csv(index=False))
     write_text(items, shop.items.to_csv(index=False))
-    return Settings(
-        name=name, synthetic=True, data=DataSettings(events=str(events), items=str(items))
+    return Settings.of(
+        {"name": name, "synthetic": True, "data": {"events": events, "items": items}}
     )

@@ -1,5 +1,6 @@
 """Where a project keeps its state."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,8 +20,16 @@ class Project:
         return self.state / "runs"
 
     @property
+    def artifacts(self) -> Path:
+        return self.state / "artifacts"
+
+    @property
     def demo(self) -> Path:
         return self.state / "demo"
+
+    @property
+    def has_registry(self) -> bool:
+        return bool(os.environ.get("MLFLOW_TRACKING_URI")) or (self.state / "mlflow.db").exists()
 
     def create(self) -> Path:
         """The state folder, made if need be. It holds users' data, so git is told to ignore it."""

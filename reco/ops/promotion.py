@@ -61,7 +61,7 @@ def promote(registry: Registry, reference: str = "challenger") -> Version:
 def rollback(registry: Registry) -> tuple[Version, Version]:
     """Restores the previous champion. Gives it, and the version that is now held back."""
     before = registry.aliases()
-    if before["champion"] is None or before["previous"] is None:
+    if before["champion"] is None or before["previous"] in (None, before["champion"]):
         raise InputError(f"'{registry.name}' has no previous champion to roll back to.")
     restored, rejected = registry.version("previous"), registry.version("champion")
     registry.load(restored)

@@ -163,8 +163,20 @@ class Registry:
                 return Recommender.load(saved)
             shutil.rmtree(copy, ignore_errors=True)
             copy.mkdir(parents=True)
+            if not self.client.list_artifacts(version.run_id, path):
+                raise InputError(
+                    f"The files of version {version.number} are gone from MLflow. "
+                    "`reco run --force` makes a new version."
+                )
             self.client.download_artifacts(version.run_id, path, str(copy))
             return Recommender.load(saved)
+
+    def opens(self, version: Version) -> bool:
+        try:
+            self.load(version)
+        except InputError:
+            return False
+        return True
 
     def _about(self) -> dict[str, Any]:
         try:

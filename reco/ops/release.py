@@ -16,8 +16,7 @@ def release(
     """The version that holds this recipe on this data, or else the faults that kept it out."""
     fit = trial.model.recipe, run.fingerprint
     for version in registry.versions():
-        if "model" in version.tags and version.fit == fit:
-            registry.load(version)
+        if "model" in version.tags and version.fit == fit and registry.opens(version):
             return version.number, []
     with TemporaryDirectory(dir=run.project.state) as scratch:
         saved = Path(scratch, SAVED_FOLDER)

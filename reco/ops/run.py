@@ -15,6 +15,7 @@ from reco.core import store
 from reco.core.fitter import Fitter
 from reco.data.dataset import Dataset
 from reco.data.profile import SplitProfile
+from reco.data.snapshot import Snapshot
 from reco.data.splits import Split, split
 from reco.errors import InputError
 from reco.evaluation.evidence import Evidence
@@ -69,6 +70,7 @@ class Run:
 
     settings = _JsonFile(Settings, "validate")
     validation = _JsonFile(Validation, "validate")
+    snapshot = _JsonFile(Snapshot, "validate")
     split_profile = _JsonFile(SplitProfile, "build_matrices")
     trained = _JsonFile(list[Candidate], "train")
     leaderboard = _JsonFile(list[Candidate], "evaluate")

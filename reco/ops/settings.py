@@ -3,9 +3,9 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from reco.core.model import AnyModel, Model, as_model
 from reco.data.dataset import Dataset
@@ -17,12 +17,23 @@ _DEMO_SUFFIX = "-demo"
 _DEFAULT_MODELS = ("popular", "item_knn", "user_knn", "als", "tfidf", "weighted", "switching")
 
 
+class Expectation(Section):
+    """One of Great Expectations'. Its other keys are the expectation's arguments."""
+
+    model_config = ConfigDict(extra="allow")
+
+    type: str
+    table: Literal["events", "items", "users"] = "events"
+
+
 class Settings(Section):
     name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)] = "reco"
     """The name of the registered model, and of its experiment in MLflow."""
     models: Annotated[tuple[AnyModel, ...], Field(min_length=1)] | None = None
     """The candidates. By default, every model that the data allows."""
     data: DataSettings = DataSettings()
+    expectations: tuple[Expectation, ...] = ()
+    """Checks of the user's own."""
     synthetic: bool = False
     """Marks made-up data, which is registered under a name of its own."""
 
@@ -36,25 +47,34 @@ class Settings(Section):
     def read(cls, folder: Path = Path(), changes: Mapping[str, Any] | None = None) -> Self:
         """The folder's settings file, if it has one, with `changes` laid over it."""
         path = folder / SETTINGS_FILE
+        if not path.exists():
+            return cls.of(changes or {})
         try:
-            stated = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-            return cls.model_validate(_overlaid(stated, changes or {}))
+            stated = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         except UnicodeDecodeError:
             raise InputError(f"{SETTINGS_FILE} is not UTF-8 text. Save it as UTF-8.") from None
-        except tomllib.TOMLDecodeError as error:
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"{SETTINGS_FILE} is not valid TOML: {error}.") from None
+        return cls.of(_overlaid(stated, changes or {}), SETTINGS_FILE)
+
+    @classmethod
+    def of(cls, stated: Mapping[str, Any], where: str = "Settings") -> Self:
+        try:
+            return cls.model_validate(stated)
         except ValidationError as error:
-            where = SETTINGS_FILE if path.exists() else "Settings"
             raise InputError.from_validation(error, cls, where) from None
 
     @property
     def registered_name(self) -> str:
         return self.name + _DEMO_SUFFIX if self.synthetic else self.name
 
+    def named(self, kind: str) -> list[Model]:
+        """The candidates of this kind, or else one with default settings."""
+        return [model for model in self.models or () if model.kind == kind] or [as_model(kind)]
+
     def candidates(self, data: Dataset) -> list[Model]:
-        if self.models is not None:
-            return list(self.models)
-        return [model for model in map(as_model, _DEFAULT_MODELS) if not model.missing(data)]
+        possible = (model for model in map(as_model, _DEFAULT_MODELS) if not model.missing(data))
+        return [model.resolved(data) for model in self.models or possible]
 
 
 def _overlaid(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from math import isfinite
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
@@ -16,9 +17,11 @@ from reco.evaluation.evidence import Evidence
 from reco.evaluation.gate import Decision
 from reco.evaluation.leaderboard import MAIN_METRIC, Candidate
 from reco.experiments.analysis import AbResult
-from reco.ops.client import connect, is_taken
+from reco.ops.client import connect, is_absent, is_taken
 from reco.ops.run import Run
-from reco.report.summary import Summary, flat_metrics
+from reco.report.summary import flat_metrics
+
+M = TypeVar("M", bound=BaseModel)
 
 _LONGEST_VALUE = 5000
 
@@ -39,6 +42,7 @@ class Tracker:
         self._log(run_id, counts, {"source": validation.source, "data": profile.fingerprint})
         self.attach(run_id, "settings.json", settings)
         self.attach(run_id, "validation.json", validation)
+        self.attach(run_id, "snapshot.json", self._run.snapshot)
         return run_id
 
     def close(self, run_id: str, failed: bool = False) -> None:
@@ -95,14 +99,18 @@ class Tracker:
         text = content if isinstance(content, str) else content.model_dump_json(indent=1)
         self._client.log_text(run_id, text, name)
 
-    def summary_of(self, run_id: str) -> Summary | None:
-        """An earlier run's summary, unless someone has removed it."""
-        with TemporaryDirectory() as scratch:
-            try:
-                path = self._client.download_artifacts(run_id, "summary.json", scratch)
-            except (MlflowException, OSError):
+    def attached(self, run_id: str, name: str, kind: type[M]) -> M | None:
+        """What was attached to an earlier run, unless someone has removed it."""
+        try:
+            if name not in (file.path for file in self._client.list_artifacts(run_id)):
                 return None
-            return Summary.model_validate_json(Path(path).read_bytes())
+        except MlflowException as error:
+            if not is_absent(error):
+                raise
+            return None
+        with TemporaryDirectory() as scratch:
+            path = self._client.download_artifacts(run_id, name, scratch)
+            return kind.model_validate_json(Path(path).read_bytes())
 
     def _create(
         self, name: str, tags: Mapping[str, object], system: dict[str, str] | None = None
@@ -114,8 +122,8 @@ class Tracker:
         data = Dataset(
             name=validation.source[:200],
             digest=validation.profile.fingerprint,
-            source_type="code",
-            source=json.dumps({"tags": {"source": validation.source}}),
+            source_type="local",
+            source=json.dumps({"uri": str(self._run.settings.data.events[0].origin)}),
             profile=validation.profile.model_dump_json(),
         )
         self._client.log_inputs(
@@ -144,7 +152,7 @@ class Tracker:
         if self._client.get_experiment_by_name(name) is None:
             # A server knows where artifacts go. SQLite would put them in the working folder.
             served = os.environ.get("MLFLOW_TRACKING_URI", "").startswith(("http", "databricks"))
-            artifacts = None if served else (self._run.project.state / "artifacts").as_uri()
+            artifacts = None if served else self._run.project.artifacts.as_uri()
             try:
                 self._client.create_experiment(name, artifacts)
             except MlflowException as error:

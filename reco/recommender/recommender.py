@@ -29,6 +29,12 @@ _SOURCES = pd.Index([source.name.lower() for source in Source], dtype="str")
 _MOST_TITLES_LISTED = 10
 
 
+def list_length(k: int) -> int:
+    if isinstance(k, bool) or not isinstance(k, Integral) or k < 1:
+        raise InputError(f"k must be a whole number from 1 up, not {k!r}.")
+    return int(k)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Recommender:
     model: Model
@@ -150,9 +156,7 @@ class Recommender:
         return Queries(histories, self.repeats, users=users, fingerprint=self.fingerprint)
 
     def rank(self, queries: Queries, k: int) -> Ranking:
-        if isinstance(k, bool) or not isinstance(k, Integral) or k < 1:
-            raise InputError(f"k must be a whole number from 1 up, not {k!r}.")
-        return rank(self.scorer, queries, int(k), self.fallback)
+        return rank(self.scorer, queries, list_length(k), self.fallback)
 
     def predict_indices(self, users: Ints, items: Ints) -> Floats:
         if self.scale is None:

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from reco.arrays import Ints
+from reco.data.attributes import TITLES
 from reco.data.reading.roles import plain
 
-_TITLE_COLUMNS = ("title", "name", "originaltitle", "booktitle", "productname", "description")
 _YEAR = re.compile(r"\s*\(\d{4}\)\s*$")
 _ARTICLES = frozenset({"the", "a", "an"})
 
 
 def title_column(attributes: pd.DataFrame) -> "pd.Series[str] | None":
     texts = {plain(str(name)): cells for name, cells in attributes.items() if cells.dtype == "str"}
-    return next((texts[name] for name in _TITLE_COLUMNS if name in texts), None)
+    return next((texts[name] for name in TITLES if name in texts), None)
 
 
 def match_titles(titles: "pd.Series[str]", text: str) -> Ints:

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from reco.data.findings import Findings
 from reco.data.profile import Profile, SplitProfile
 from reco.evaluation.evidence import Evidence
 from reco.evaluation.gate import Decision
@@ -14,25 +15,30 @@ from reco.experiments.analysis import AbResult
 class Check(BaseModel):
     name: str
     passed: bool
-    message: str
-    """What is wrong and what to do about it. Empty if it passed."""
+    message: str = ""
+    """What is wrong and what to do about it."""
+    waivable: bool = False
+    """Whether it failed for a change that may be meant."""
+    waived: bool = False
 
 
 class Validation(BaseModel):
     source: str
     profile: Profile
+    findings: Findings
     checks: list[Check] = []
     rejected_file: str | None = None
 
     @property
     def problems(self) -> list[str]:
-        return [check.message for check in self.checks if not check.passed]
+        return [check.message for check in self.checks if not (check.passed or check.waived)]
 
     def document(self) -> dict[str, Any]:
         return {
             "ok": not self.problems,
             **dict(self.profile),
-            **self.model_dump(exclude={"profile"}),
+            **dict(self.findings),
+            **self.model_dump(exclude={"profile", "findings"}),
         }
 
 

@@ -8,7 +8,8 @@ from rich.console import Console, Group, RenderableType, group
 from reco.data.profile import SplitProfile
 from reco.evaluation.leaderboard import Candidate, K
 from reco.experiments.analysis import LIFT_WORTH_FINDING, AbResult
-from reco.report.summary import Summary, Validation
+from reco.report.data_views import data_view
+from reco.report.summary import Summary
 from reco.report.text import heading, number, table, text
 
 _SPLITS = {
@@ -37,24 +38,6 @@ def html_page(summary: Summary) -> str:
     console = Console(record=True, width=100, file=StringIO())
     console.print(summary_view(summary))
     return console.export_html(inline_styles=True)
-
-
-@group()
-def data_view(validation: Validation, synthetic: bool = False) -> Iterator[RenderableType]:
-    data = validation.profile
-    yield heading("Data: a synthetic shop" if synthetic else f"Data: {validation.source}")
-    period = ""
-    if data.first_event and data.last_event:
-        period = f", {data.first_event:%Y-%m-%d} to {data.last_event:%Y-%m-%d}"
-    yield text(f"{data.events:,} events, {data.users:,} users, {data.items:,} items{period}.")
-    if scale := data.scale:
-        yield text(
-            f"Ratings run from {scale.low:g} to {scale.high:g}; likes from {scale.like_from:g}."
-        )
-    if data.rejected:
-        reasons = ", ".join(f"{why}: {count:,}" for why, count in data.rejected_by_reason.items())
-        yield text(f"{data.rejected:,} rows were rejected ({reasons}).", "yellow")
-        yield text(f"They are listed in {validation.rejected_file}")
 
 
 @group()

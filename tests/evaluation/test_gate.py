@@ -7,10 +7,11 @@ import pytest
 import reco
 from reco.core.fitter import Fitter
 from reco.core.scorer import Scorer
-from reco.evaluation.estimates import Estimate
+from reco.evaluation.estimates import Estimate, paired_difference
 from reco.evaluation.evidence import Evidence, Trial, gather_evidence
 from reco.evaluation.gate import Standing, decide
 from reco.evaluation.leaderboard import best, candidates, ranked
+from reco.hybrids import Switching, Weighted
 from reco.models import Als, ItemKnn, Popular
 from support import EFFORT, Broken, Constant, genre_of, planted_events, planted_items
 
@@ -61,6 +62,24 @@ def test_a_rollback_holds():
     assert outcome(DOUBT, data="newer", held_fits={(OLD.recipe, "new")}) == ("refreshed", OLD)
 
 
+def test_a_held_recipe_cannot_return_as_a_part_and_never_freezes_the_champion():
+    hybrid = Switching(warm=NEW, cold=OLD)
+    assert outcome(challenger={"model": hybrid}, held_recipes={NEW.recipe}) == ("refreshed", OLD)
+    assert outcome(DOUBT, held_recipes={OLD.recipe}) == ("refreshed", OLD)
+    already_served = Standing(model=Weighted(parts=[NEW, OLD]), held_recipes={NEW.recipe})
+    assert already_served.holds(NEW)
+    assert not already_served.holds(hybrid)
+
+
+@pytest.mark.parametrize("users", [5, 10, 20, 50, 200])
+def test_many_small_wins_do_not_pass_for_a_gain_over_rare_large_ones(users):
+    rng = np.random.default_rng(users)
+    often = (rng.random((2000, users)) < 0.5) * rng.uniform(0.1, 0.3, (2000, users))
+    rarely = (rng.random((2000, users)) < 0.1) * 1.0
+    wins = [paired_difference(*pair).low > 0 for pair in zip(often, rarely, strict=True)]
+    assert np.mean(wins) <= 0.05
+
+
 @pytest.mark.parametrize(
     ("model", "why"),
     [(Constant(), "same score"), (Constant(value="nan"), "not finite"), (Broken(), "out of order")],
@@ -102,7 +121,9 @@ def promotion_rate(trials, skill):
         parts, fitter, champion = reco.split(data), Fitter(), Guesser(seed=10 * trial)
         entries = candidates([Guesser(seed=10 * trial + n, skill=skill) for n in range(1, 6)])
         board = ranked([entry.evaluated(parts.validation, fitter) for entry in entries])
-        evidence = gather_evidence(best(board, ()).model, champion, parts.test, fitter)
+        evidence = gather_evidence(
+            best(board, Standing().holds).model, champion, parts.test, fitter
+        )
         promoted += decide(evidence, Standing(champion="1"), "data").outcome == "promoted"
     print(f"{promoted / trials:.2%} promoted in {trials} trials")
     return promoted / trials

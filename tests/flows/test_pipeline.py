@@ -1,6 +1,7 @@
 """The flows, in this process, against Prefect's real temporary server and MLflow on SQLite."""
 
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -46,8 +47,9 @@ class Shop:
         data = {"events": "events.csv", "items": items}
         return Settings(name=self.name, models=models, data=data, **others)
 
-    def run(self, *models, force=False, **options):
-        return Run(self.flows.pipeline(self.settings(models or None, **options), force)).summary
+    def run(self, *models, force=False, accept=False, **options):
+        settings = self.settings(models or None, **options)
+        return Run(self.flows.pipeline(settings, force, accept)).summary
 
     def outcome(self, *models, **options):
         summary = self.run(*models, **options)
@@ -232,3 +234,51 @@ def test_a_damaged_version_cannot_be_promoted(shop):
         with pytest.raises(reco.InputError, match="damaged"):
             move(shop.registry)
     assert shop.aliases() == ("2", None, "1")
+
+
+def test_a_broken_export_is_stopped_until_it_is_accepted(shop):
+    shop.run("popular", synthetic=True, events=EVENTS.assign(user="x" + EVENTS["user"]))
+    shop.run("popular")
+    for _ in range(2):  # A refused export does not become the baseline.
+        with pytest.raises(reco.InputError, match=r"(?s)truncated.*--accept-changes"):
+            shop.run("popular", events=EVENTS[:1000])
+    assert shop.aliases() == ("1", None, None)
+    failed = next(run for run in shop.mlflow_runs() if run.info.status == "FAILED")
+    stored = shop.registry.client.download_artifacts(failed.info.run_id, "validation.json")
+    assert "truncated" in Path(stored).read_text()
+
+    accepted = shop.run("popular", events=EVENTS[:1000], accept=True)
+    assert accepted.champion == "2"
+    assert any(check.waived for check in accepted.data.checks)
+    assert shop.run("popular", events=EVENTS[:1100]).champion == "3"
+
+
+def test_a_refused_model_is_no_challenger_and_the_gate_decides_once(shop, flows):
+    shop.run("als", events=EVENTS[:-100])
+    run = Path(shop.run(Constant()).report).parent
+    assert shop.aliases() == ("2", None, "1")
+    assert Run(flows.promote(run)).decision.outcome == "refreshed"
+
+
+def test_a_hybrid_that_gains_a_part_must_pass_the_gate(shop):
+    first = shop.run("switching", items=None)
+    second = shop.run("switching")
+    assert first.decision.model.cold.kind == "item_knn"
+    assert second.evidence.challenger.model.cold.kind == "tfidf"
+    assert second.evidence.champion.model == first.decision.model
+
+
+def test_a_forced_run_replaces_a_champion_whose_files_are_lost(shop):
+    shop.run("als")
+    shutil.rmtree(shop.registry.version("1").source.removeprefix("file://"))
+    shutil.rmtree(Project().state / "models", ignore_errors=True)
+    with pytest.raises(reco.InputError, match="--force"):
+        shop.registry.load(shop.registry.version("champion"))
+    assert shop.run("als", force=True).champion == "2"
+
+
+def test_a_replay_of_stored_versions_needs_the_earlier_events(shop, flows):
+    shop.run("als", events=EVENTS[:-600])
+    only_new = flows.validate(shop.settings(None, events=EVENTS[-600:]), accept_changes=True)
+    with pytest.raises(reco.InputError, match="Give the earlier events too"):
+        flows.simulate_ab(only_new, "popular", "champion")

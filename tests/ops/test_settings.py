@@ -18,7 +18,7 @@ def test_models_are_names_or_tables_and_the_command_line_wins(folder):
     """
     settings = read(folder, text, data={"events": "new.csv", "columns": {"item": "sku"}})
     assert settings.models[1].parts[0].factors == 8
-    assert (settings.data.events, settings.data.columns) == (
+    assert (settings.data.name, settings.data.columns) == (
         "new.csv",
         {"user": "who", "item": "sku"},
     )

@@ -1,96 +1,181 @@
-"""From a table to clean events. Every row is either accepted or rejected with a reason."""
+"""From a source to clean events. Every row is either accepted or rejected with a reason."""
 
+from collections import Counter
 from dataclasses import dataclass
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
 
-from reco.arrays import Bools, Floats, Ints
-from reco.data.reading.cells import Parsed
-from reco.data.reading.ids import IdColumn, parse_ids
-from reco.data.reading.numbers import parse_numbers
-from reco.data.reading.roles import EVENT_ROLES, find_columns
-from reco.data.reading.settings import DataSettings
-from reco.data.reading.table import Table
-from reco.data.reading.times import parse_times
+from reco.arrays import Bools, Floats, Hashes, Ints
+from reco.data.findings import OFF_THE_SCALE, WEIGHTLESS, EventType, SourceFindings
+from reco.data.reading.columns.cells import Parsed
+from reco.data.reading.columns.ids import IdColumn, parse_ids
+from reco.data.reading.columns.numbers import parse_numbers, parse_ratings
+from reco.data.reading.columns.times import parse_times
+from reco.data.reading.context import read_context
+from reco.data.reading.event_table import read_event_table
+from reco.data.reading.event_types import weight_of
+from reco.data.reading.settings import DataSettings, EventSource
+from reco.data.reading.sources.table import Table
+from reco.data.vocabulary import hash_ids
 from reco.errors import InputError
+from reco.executor import in_parallel
 
 _LARGEST = 1e15
+_MOST_TYPES = 200
+_FEWEST_RATINGS = 20
 
 
 @dataclass(frozen=True)
 class Events:
+    """One source's accepted rows. None stands for a role that it has no column for."""
+
     users: IdColumn
     items: IdColumn
     times: Ints | None
     ratings: Floats | None
     weights: Floats | None
+    units: Floats | None
+    """The weight of each event's type."""
+    baskets: Hashes | None
+    context: pd.DataFrame
+    types: dict[str, EventType]
     rejected: pd.DataFrame
+    findings: SourceFindings
+
+    def __len__(self) -> int:
+        return len(self.users.codes)
 
 
-def clean_events(table: Table, settings: DataSettings) -> Events:
-    names = table.cells.column_names
-    at = find_columns(table.name, names, EVENT_ROLES, settings.columns)
-    for role in ("user", "item"):
-        if role not in at:
-            raise InputError(
-                f"{table.name} has no {role} column that reco knows. Its columns are: "
-                f"{', '.join(names[:30])}. Name it with --column {role}=NAME."
-            )
+def read_events(source: EventSource, settings: DataSettings) -> Events:
+    table, at = read_event_table(source)
+    ids, values = _parse(table, at, source)
+    users, items = ids["user"], ids["item"]
+    times, ratings, amounts = (values.get(role) for role in ("timestamp", "rating", "weight"))
+    units, types = _units(ids.get("event"), table, source, settings)
 
-    def where(role: str) -> str:
-        return f"{table.name}, column '{names[at[role]]}'"
-
-    users, items = (parse_ids(table.cells.column(at[r]), where(r)) for r in ("user", "item"))
-    faults = {"no user": users.empty, "no item": items.empty}
-    parsed: dict[str, Parsed] = {}
-    for role in ("timestamp", "rating", "weight"):
-        if role in at:
-            column = table.cells.column(at[role])
-            if role == "timestamp":
-                values = parse_times(column, where(role), settings.day_first)
-            else:
-                values = parse_numbers(column, where(role), settings.decimal)
-            if not values.empty.all():
-                parsed[role] = values
-                faults[f"unreadable {role}"] = values.unreadable
-    if times := parsed.get("timestamp"):
+    faults = {
+        "no user": users.holds(""),
+        "no item": items.holds(""),
+        "the header again": _are_headers(table, at, users, items),
+        **{f"unreadable {role}": column.unreadable for role, column in values.items()},
+    }
+    if times:
         faults["no timestamp"] = times.empty
-    if ratings := parsed.get("rating"):
-        faults["rating far off the scale"] = _far_off(ratings.values)
-    if weights := parsed.get("weight"):
-        faults["weight too large"] = np.abs(weights.values) > _LARGEST
+    if ratings:
+        faults[OFF_THE_SCALE] = _off_the_scale(ratings.values, settings.scale)
+    if amounts:
+        faults["weight too large"] = np.abs(amounts.values) > _LARGEST
+    if units is not None:
+        faults[WEIGHTLESS] = units == 0
+    bad = reduce(
+        np.logical_or, (fault for fault in faults.values() if fault.any()), faults["no user"]
+    )
+    rows = ~bad if bad.any() else slice(None)
 
-    good = ~np.logical_or.reduce(list(faults.values()))
-    rows = slice(None) if good.all() else good
+    weights = _weights(amounts.values if amounts else None, units)
+    baskets = ids.get("basket")
+    context = pd.DataFrame(read_context(table, set(at.values()), source), pd.RangeIndex(len(bad)))
+    used = {role: table.names[n] for role, n in at.items() if role in ids or role in values}
     return Events(
-        IdColumn(users.ids, users.codes[rows]),
-        IdColumn(items.ids, items.codes[rows]),
+        users.where(rows),
+        items.where(rows),
         times.values[rows] if times else None,
         ratings.values[rows] if ratings else None,
-        np.nan_to_num(weights.values[rows], nan=1.0) if weights else None,
-        _rejections(table, faults, np.flatnonzero(~good), at),
+        None if weights is None else weights[rows],
+        None if units is None else units[rows],
+        (hash_ids(baskets.ids) * (baskets.ids != ""))[baskets.codes[rows]] if baskets else None,
+        context[rows].reset_index(drop=True),
+        types,
+        _rejections(table, faults, np.flatnonzero(bad), at),
+        SourceFindings(
+            name=table.name, roles=used, context=list(context), time_unit=times and times.unit
+        ),
     )
 
 
-def _far_off(ratings: Floats) -> Bools:
-    """A stray 55 among five stars would stretch the scale until nothing else was a like."""
-    finite = ratings[np.isfinite(ratings)]
-    if not len(finite):
-        return np.zeros(len(ratings), np.bool_)
-    low = min(float(np.quantile(finite, 0.01, method="higher")), 1)
-    high = float(np.quantile(finite, 0.99, method="lower"))
-    room = max(high - low, 4)
-    return np.asarray((ratings < low - room) | (ratings > high + room))
+def _parse(
+    table: Table, at: dict[str, int], source: EventSource
+) -> tuple[dict[str, IdColumn], dict[str, Parsed]]:
+    """The columns of ids, and those of values. One that is empty throughout counts as absent."""
+    parsers = {
+        "timestamp": partial(parse_times, day_first=source.day_first),
+        "rating": partial(parse_ratings, settings=source),
+        "weight": partial(parse_numbers, decimal=source.decimal),
+    }
+    work = [
+        partial(parsers.get(role, parse_ids), table.cells.column(n), table.where(n))
+        for role, n in at.items()
+    ]
+    columns = dict(zip(at, in_parallel(*work), strict=True))
+    ids = {role: column for role, column in columns.items() if isinstance(column, IdColumn)}
+    values = {role: column for role, column in columns.items() if isinstance(column, Parsed)}
+    return ids, {role: column for role, column in values.items() if not column.empty.all()}
+
+
+def _units(
+    column: IdColumn | None, table: Table, source: EventSource, settings: DataSettings
+) -> tuple[Floats | None, dict[str, EventType]]:
+    if column is None and source.event is None:
+        return None, {}
+    column = column or IdColumn(pd.Index([""]), np.zeros(len(table.cells), np.int32))
+    if len(column.ids) > _MOST_TYPES:
+        raise InputError(
+            f"{table.name} has {len(column.ids):,} types of event, such as '{column.ids[0]}'. "
+            "If that column holds no types, say so with --column event="
+        )
+    names = [name or source.event or "" for name in column.ids]
+    weights = [weight_of(name, settings.weights) for name in names]
+    units = np.array([1 if weight is None else weight for weight in weights], np.float32)
+    counts, types = np.bincount(column.codes, minlength=len(names)), {}
+    rows: Counter[str] = Counter()
+    for name, count, unit, weight in zip(names, counts, units, weights, strict=True):
+        rows[key := name.casefold()] += int(count)
+        types[key] = EventType(rows=rows[key], weight=float(unit), known=weight is not None)
+    return units[column.codes], types
+
+
+def _weights(amounts: Floats | None, units: Floats | None) -> Floats | None:
+    if amounts is None:
+        return units
+    amounts = np.nan_to_num(amounts, nan=1.0)
+    if units is None:
+        return amounts
+    # Exports give views a quantity of 0, and returns one of either sign.
+    amounts[amounts == 0] = 1
+    return np.where(units < 0, np.abs(amounts), amounts) * units
+
+
+def _are_headers(table: Table, at: dict[str, int], users: IdColumn, items: IdColumn) -> Bools:
+    """Exports that were joined end to end repeat their header."""
+    user, item = (table.names[at[role]].strip() for role in ("user", "item"))
+    found = users.holds(user) if not user.isdecimal() else np.zeros(len(users.codes), np.bool_)
+    return found & items.holds(item) if found.any() else found
+
+
+def _off_the_scale(ratings: Floats, scale: tuple[float, float] | None) -> Bools:
+    """Without a stated scale, a stray 55 among five stars would leave nothing else a like."""
+    if scale is None:
+        finite = np.isfinite(ratings)
+        values = np.sort(ratings if finite.all() else ratings[finite])
+        if len(values) < _FEWEST_RATINGS:
+            return np.zeros(len(ratings), np.bool_)
+        strays = max(len(values) // 100, 1)
+        low, high = min(float(values[strays]), 1), float(values[-1 - strays])
+        room = max(high - low, 4)
+        scale = low - room, high + room
+    return np.asarray((ratings < np.float32(scale[0])) | (ratings > np.float32(scale[1])))
 
 
 def _rejections(
     table: Table, faults: dict[str, Bools], rows: Ints, at: dict[str, int]
 ) -> pd.DataFrame:
-    lines = table.lines()[rows] if len(rows) else rows
-    reasons = np.select([fault[rows] for fault in faults.values()], list(faults), "")
-    cells = {role: table.cells.column(at[role]).take(rows).to_pandas() for role in at}
-    rejected = pd.DataFrame({"line": lines, "reason": reasons, **cells})
+    rejected = table.places(rows)
+    rejected["reason"] = np.select([fault[rows] for fault in faults.values()], list(faults), "")
+    if len(rows):
+        for role in at:
+            rejected[role] = table.cells.column(at[role]).take(rows).to_pandas()
     if table.malformed:
         rejected = pd.concat([rejected, pd.DataFrame(table.malformed)])
-    return rejected.sort_values("line", ignore_index=True)
+    return rejected.sort_values(["source", "line"], ignore_index=True, kind="stable")

@@ -1,58 +1,170 @@
 """From settings to a dataset."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from reco.arrays import Floats, Ints
 from reco.data.dataset import Dataset
+from reco.data.findings import EventType, Findings
 from reco.data.ratings import RatingScale
-from reco.data.reading.events import clean_events
-from reco.data.reading.ids import parse_ids
-from reco.data.reading.roles import EVENT_ROLES, ITEM_ROLES, find_columns, names_roles
-from reco.data.reading.settings import DataSettings
-from reco.data.reading.sources import read_table
+from reco.data.reading.events import Events, read_events
+from reco.data.reading.friends import link_matrix, read_links
+from reco.data.reading.roles import plain
+from reco.data.reading.settings import DataSettings, SideSource
+from reco.data.reading.side_tables import Described, Entity, Known, joined, read_side_table
+from reco.data.reading.sources import check_exists
 from reco.data.vocabulary import Vocabulary
 from reco.errors import InputError
+from reco.executor import in_parallel
+from reco.kernels.events import settle_returns
 
 
-def read_dataset(
-    settings: DataSettings, events: pd.DataFrame | None = None, items: pd.DataFrame | None = None
-) -> Dataset:
-    source = settings.events if events is None else events
-    if source is None:
+def check_sources(settings: DataSettings) -> None:
+    """Finds at once what is missing, so that nobody waits for a server to be told."""
+    if not settings.events:
         raise InputError("No events were given. Name their file, or set `events` in reco.toml.")
-    is_header = partial(
-        names_roles, roles=EVENT_ROLES, stated=settings.columns, required=("user", "item")
+    for source in settings.sources:
+        check_exists(source)
+
+
+def read_dataset(settings: DataSettings) -> Dataset:
+    check_sources(settings)
+    parts = [read_events(settings.completed(source), settings) for source in settings.events]
+    _check_times(parts)
+    user_ids = _distinct(part.users.used for part in parts)
+    item_ids = _distinct(part.items.used for part in parts)
+
+    item_tables = _side_tables("item", settings.items, item_ids, parts, settings)
+    user_tables = _side_tables("user", settings.users, user_ids, parts, settings)
+    links = [read_links(settings.completed(source), user_ids) for source in settings.friends]
+    linked = (ids for table in links for ids in (table.users, table.friends))
+    users = Vocabulary.of(_distinct([user_ids, *(table.ids for table in user_tables), *linked]))
+    items = Vocabulary.of(_distinct([item_ids, *(table.ids for table in item_tables)]))
+
+    user_indices, item_indices = in_parallel(
+        lambda: _end_to_end([part.users.indices(users) for part in parts]),
+        lambda: _end_to_end([part.items.indices(items) for part in parts]),
     )
-    clean = clean_events(read_table(source, is_header), settings)
-    described = settings.items if items is None else items
-    attributes = pd.DataFrame() if described is None else _read_items(described)
-    users = Vocabulary.of(clean.users.used)
-    catalogue = Vocabulary.of(clean.items.used.append(attributes.index.astype("str")))
-    scale = None if clean.ratings is None else RatingScale.of(clean.ratings)
-    if scale and settings.like_from is not None:
-        scale = replace(scale, like_from=settings.like_from)
+    times, ratings = _column(parts, "times", 0), _column(parts, "ratings", np.nan)
+    weights, units = _column(parts, "weights", 1.0), _column(parts, "units", 1.0)
+    if weights is not None and units is not None:
+        weights = _settled(user_indices, item_indices, times, weights, units)
     data = Dataset.build(
         users,
-        catalogue,
-        clean.users.indices(users),
-        clean.items.indices(catalogue),
-        weights=clean.weights,
-        ratings=clean.ratings,
-        times=clean.times,
-        scale=scale,
-        item_attributes=attributes.reindex(catalogue.ids).reset_index(drop=True),
+        items,
+        user_indices,
+        item_indices,
+        weights=weights,
+        ratings=ratings,
+        times=times,
+        baskets=_column(parts, "baskets", np.uint64(0)),
+        context=_context(parts),
+        scale=_scale(ratings, settings),
     )
-    return replace(data, rejected=clean.rejected)
+    notes = [
+        note for tables in (item_tables, user_tables, links) for t in tables for note in t.notes
+    ]
+    return replace(
+        data,
+        item_attributes=joined(item_tables, items),
+        user_attributes=joined(user_tables, users),
+        friends=link_matrix(links, users) if links else None,
+        repeats=settings.repeats,
+        rejected=pd.concat([part.rejected for part in parts], ignore_index=True),
+        findings=_findings(parts, notes, settings),
+    )
 
 
-def _read_items(source: str | pd.DataFrame) -> pd.DataFrame:
-    table = read_table(source, partial(names_roles, roles=ITEM_ROLES, stated={}, required=["item"]))
-    names = table.cells.column_names
-    at = find_columns(table.name, names, ITEM_ROLES, {}).get("item")
-    if at is None:
-        raise InputError(f"{table.name} has no item column that reco knows. Name it 'item'.")
-    ids = parse_ids(table.cells.column(at), table.name)
-    frame: pd.DataFrame = table.cells.remove_column(at).to_pandas().set_axis(ids.ids[ids.codes])
-    return frame[~ids.empty & ~frame.index.duplicated()]
+def require_events(data: Dataset) -> None:
+    if data.unusable > len(data):
+        raise InputError(f"Most rows are unusable ({data.rejections}).")
+    if not len(data):
+        raise InputError("There are no events.")
+
+
+def _check_times(parts: list[Events]) -> None:
+    untimed = [part for part in parts if part.times is None and len(part)]
+    if untimed and any(part.times is not None for part in parts):
+        raise InputError(
+            f"{untimed[0].findings.name} has no timestamps and other sources do, so their events "
+            "cannot be put in order. Name its timestamp column, or drop time everywhere with "
+            "--column timestamp="
+        )
+
+
+def _side_tables(
+    entity: Entity,
+    sources: Sequence[SideSource],
+    ids: "pd.Index[str]",
+    parts: list[Events],
+    settings: DataSettings,
+) -> list[Described]:
+    known = Known(entity, ids, {part.findings.roles[entity] for part in parts})
+    return [
+        read_side_table(settings.completed(s), s.via and settings.completed(s.via), known)
+        for s in sources
+    ]
+
+
+def _distinct(groups: Iterable["pd.Index[str]"]) -> "pd.Index[str]":
+    first, *others = groups
+    return first.append(others) if others else first
+
+
+def _end_to_end(arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def _column(parts: list[Events], name: str, default: object) -> NDArray[Any] | None:
+    columns = [getattr(part, name) for part in parts]
+    if all(column is None for column in columns):
+        return None
+    return _end_to_end(
+        [np.full(len(p), default) if c is None else c for p, c in zip(parts, columns, strict=True)]
+    )
+
+
+def _context(parts: list[Events]) -> pd.DataFrame:
+    return pd.concat([part.context for part in parts], ignore_index=True).astype("category")
+
+
+def _settled(
+    users: Ints, items: Ints, times: Ints | None, weights: Floats, units: Floats
+) -> Floats:
+    """Weights by which a return also takes back the views that led to its purchase."""
+    if not (weights < 0).any():
+        return weights
+    pairs = users.astype(np.int64) << 32 | items
+    rows = np.flatnonzero(pd.Series(pairs).isin(pairs[weights < 0]))
+    moments = np.zeros(len(rows)) if times is None else times[rows]
+    rows = rows[np.lexsort((units[rows], -weights[rows], moments, pairs[rows]))]
+    settled = weights.astype(np.float64)
+    settled[rows] = settle_returns(pairs[rows], settled[rows], np.abs(units[rows], dtype=float))
+    return settled
+
+
+def _scale(ratings: Floats | None, settings: DataSettings) -> RatingScale | None:
+    scale = None if ratings is None else RatingScale.of(ratings)
+    if scale and settings.scale:
+        scale = RatingScale.between(*settings.scale)
+    if scale and settings.like_from is not None:
+        scale = replace(scale, like_from=settings.like_from)
+    return scale
+
+
+def _findings(parts: list[Events], notes: list[str], settings: DataSettings) -> Findings:
+    types: dict[str, EventType] = {}
+    for name, found in (entry for part in parts for entry in part.types.items()):
+        rows = found.rows + (types[name].rows if name in types else 0)
+        types[name] = found.model_copy(update={"rows": rows})
+    absent = [name for name in settings.weights if plain(name) not in map(plain, types)]
+    return Findings(
+        sources=[part.findings for part in parts],
+        event_types=dict(sorted(types.items(), key=lambda entry: -entry[1].rows)),
+        notes=notes + [f"`weights` names '{name}', but no event has that type." for name in absent],
+    )

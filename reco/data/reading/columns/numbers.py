@@ -5,7 +5,8 @@ import pandas as pd
 import pyarrow as pa
 
 from reco.arrays import Floats
-from reco.data.reading.cells import Parsed, distinct, is_missing, plain_column
+from reco.data.reading.columns.cells import Parsed, distinct, is_missing, is_text, plain_column
+from reco.data.reading.settings import EventOptions
 from reco.errors import InputError
 
 _SPELLINGS = {
@@ -16,23 +17,37 @@ _SPELLINGS = {
 
 def parse_numbers(column: pa.ChunkedArray, where: str, decimal: str | None = None) -> Parsed:
     column = plain_column(column)
-    if decimal != "," or not pa.types.is_string(column.type):
+    if not is_text(column):
         try:
-            values = column.cast(pa.float64(), safe=False).to_numpy()
-            return Parsed(values, np.isnan(values), np.isinf(values))
-        except pa.ArrowNotImplementedError:
+            values = _single(column.cast(pa.float64(), safe=False).to_numpy())
+        except pa.ArrowException:
             raise InputError(f"{where} holds {column.type} values, not numbers.") from None
-        except pa.ArrowInvalid:
-            pass
+        return Parsed(values, np.isnan(values), np.isinf(values))
     texts, codes = distinct(column)
-    values, empty = numbers_in(texts, where, decimal), is_missing(texts)
+    values, empty = _single(numbers_in(texts, where, decimal)), is_missing(texts)
     return Parsed(values, empty, ~empty & ~np.isfinite(values)).take(codes)
+
+
+def parse_ratings(column: pa.ChunkedArray, where: str, settings: EventOptions) -> Parsed:
+    """With the cells that hold the `missing` marker as empty."""
+    marker = settings.missing
+    if isinstance(marker, str):
+        texts, codes = distinct(column)
+        column = pa.chunked_array([pa.array(texts.mask(texts == marker.strip(), "")).take(codes)])
+    ratings = parse_numbers(column, where, settings.decimal)
+    if not isinstance(marker, float):
+        return ratings
+    unrated = ratings.values == np.float32(marker)
+    values = np.where(unrated, np.nan, ratings.values)
+    return Parsed(values, ratings.empty | unrated, ratings.unreadable)
 
 
 def numbers_in(texts: "pd.Series[str]", where: str, decimal: str | None) -> Floats:
     """The number in each text, or NaN. The column as a whole tells its decimal mark."""
     tidy = (
         texts.str.normalize("NFKC")
+        .str.replace(r"(?i)^true$", "1", regex=True)
+        .str.replace(r"(?i)^false$", "0", regex=True)
         .str.replace("\N{MINUS SIGN}", "-")
         .str.replace(r"(\d)[ '](\d{3})", r"\1\2", regex=True)
         .str.replace(r"(\d)[ '](\d{3})", r"\1\2", regex=True)
@@ -45,7 +60,9 @@ def numbers_in(texts: "pd.Series[str]", where: str, decimal: str | None) -> Floa
     by_point, by_comma = readings.values()
     point_count, comma_count = np.isfinite(by_point).sum(), np.isfinite(by_comma).sum()
     disputed = np.flatnonzero(np.abs(by_point - by_comma) > 0)
-    if point_count == comma_count and len(disputed) and tidy.str.contains(",").any():
+    # Points alone are decimals if all numbers have one, but 1.200 beside 3 may be a count.
+    doubtful = tidy.str.contains(",").any() or tidy.str.fullmatch(r"[+-]?\d+").any()
+    if point_count == comma_count and len(disputed) and doubtful:
         at = disputed[0]
         raise InputError(
             f"{where}: '{texts.iloc[at]}' could be {by_point[at]:g} or {by_comma[at]:g}. "
@@ -54,6 +71,11 @@ def numbers_in(texts: "pd.Series[str]", where: str, decimal: str | None) -> Floa
     if not len(disputed):  # Each text can be read in one way only, so a mixed column is safe.
         return np.where(np.isnan(by_point), by_comma, by_point)
     return by_comma if comma_count > point_count else by_point
+
+
+def _single(values: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32)
 
 
 def _read(texts: "pd.Series[str]", mark: str) -> Floats:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reco.arrays import Bools, Ints
-from reco.data.reading.cells import distinct, plain_column
+from reco.data.reading.columns.cells import distinct, plain_column, spread
 from reco.data.vocabulary import Vocabulary
 from reco.errors import InputError
 
@@ -19,18 +19,27 @@ class IdColumn:
 
     ids: "pd.Index[str]"
     codes: Ints
+    thinned: bool = False
+    """Whether some ids may have no row."""
 
-    @property
-    def empty(self) -> Bools:
-        blank = np.asarray(self.ids == "")
-        return blank[self.codes] if blank.any() else np.zeros(len(self.codes), np.bool_)
+    def where(self, rows: Bools | slice) -> "IdColumn":
+        return IdColumn(
+            self.ids, self.codes[rows], not isinstance(rows, slice) or not len(self.codes)
+        )
+
+    def holds(self, text: str) -> Bools:
+        return spread(np.asarray(self.ids == text), self.codes)
 
     @property
     def used(self) -> "pd.Index[str]":
-        return self.ids[np.bincount(self.codes, minlength=len(self.ids)) > 0]
+        return (
+            self.ids[np.bincount(self.codes, minlength=len(self.ids)) > 0]
+            if self.thinned
+            else self.ids
+        )
 
     def indices(self, vocabulary: Vocabulary) -> Ints:
-        return vocabulary.find(self.ids)[self.codes]
+        return vocabulary.find(self.ids).take(self.codes, mode="clip")
 
 
 def parse_ids(column: pa.ChunkedArray, where: str) -> IdColumn:
@@ -38,12 +47,19 @@ def parse_ids(column: pa.ChunkedArray, where: str) -> IdColumn:
     column = plain_column(column)
     if pa.types.is_nested(column.type):
         raise InputError(f"{where} holds lists or records, not ids.")
+    if isinstance(column.type, pa.UuidType):
+        column = pa.chunked_array([[id and str(id) for id in column.to_pylist()]], pa.string())
     if pa.types.is_floating(column.type):
         column = _whole_numbers(column, where)
     texts, codes = distinct(column)
     # A program that met an empty cell wrote the whole column as floats.
     if texts.str.fullmatch(r"(-?\d+\.0)?").all():
         texts = texts.str.removesuffix(".0")
+    if len(rounded := texts[texts.str.fullmatch(r"-?\d[.,]\d+[eE]\+\d\d")]):
+        raise InputError(
+            f"{where} holds ids such as '{rounded.iloc[0]}' that a spreadsheet has rounded, so "
+            "different ids may have become one. Export them as text."
+        )
     return IdColumn(pd.Index(texts), codes)
 
 

@@ -10,14 +10,16 @@ import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
 from reco.arrays import Floats, Ints
-from reco.data.reading.cells import Parsed, distinct, is_missing, plain_column
-from reco.data.reading.numbers import numbers_in
+from reco.data.reading.columns.cells import Parsed, distinct, is_missing, plain_column
+from reco.data.reading.columns.numbers import numbers_in
 from reco.errors import InputError
 
 _NO_TIME = np.iinfo(np.int64).min
 _DAY = 86_400e6
 _LIMITS = -25_567 * _DAY, 84_006 * _DAY  # The years 1900 and 2200.
 _MOST_SPELLINGS = 20
+# From 1973 on, a Unix time's size tells its unit: each is listed with the size at which it begins.
+_UNITS = {"seconds": 0, "milliseconds": 1e11, "microseconds": 1e14, "nanoseconds": 1e17}
 
 
 def parse_times(column: pa.ChunkedArray, where: str, day_first: bool | None = None) -> Parsed:
@@ -26,47 +28,70 @@ def parse_times(column: pa.ChunkedArray, where: str, day_first: bool | None = No
         column = _typed_if_regular(column)
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         exact = column.cast(pa.timestamp("us"), safe=False).cast(pa.int64())
-        return _checked(exact.fill_null(_NO_TIME).to_numpy(), column.is_null().to_numpy())
+        return _checked(
+            (exact.fill_null(_NO_TIME) if exact.null_count else exact).to_numpy(),
+            column.is_null().to_numpy(),
+        )
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         numbers = column.to_numpy()
-        return _checked(_from_numbers(numbers), np.isnan(numbers))
+        times, unit = _from_numbers(numbers)
+        return _checked(times, np.isnan(numbers), unit)
     if pa.types.is_nested(column.type):
         raise InputError(f"{where} holds lists or records, not times.")
     texts, codes = distinct(column)
     empty = is_missing(texts)
     times = np.full(len(texts), _NO_TIME)
-    times[~empty] = _from_texts(texts[~empty].reset_index(drop=True), where, day_first)
-    return _checked(times, empty).take(codes)
+    times[~empty], unit = _from_texts(texts[~empty].reset_index(drop=True), where, day_first)
+    return _checked(times, empty, unit).take(codes)
 
 
 def _typed_if_regular(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Most columns are all whole numbers or all ISO 8601, which Arrow reads at full speed."""
-    for kind in (pa.int64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
+    for kind in (pa.int64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
         with suppress(pa.ArrowInvalid):
             pc.cast(column.slice(0, 100), kind)  # A failing cast is slow, so try a few first.
             return pc.cast(column, kind)
     return column
 
 
-def _checked(times: Ints, empty: np.ndarray) -> Parsed:
-    return Parsed(times, empty, ~empty & ((times < int(_LIMITS[0])) | (times > int(_LIMITS[1]))))
+def _checked(times: Ints, empty: np.ndarray, unit: str | None = None) -> Parsed:
+    outside = (times < int(_LIMITS[0])) | (times > int(_LIMITS[1]))
+    return Parsed(times, empty, ~empty & outside, unit)
 
 
-def _from_numbers(numbers: Floats) -> Ints:
-    """Unix time in the unit its size tells, 20240131 as a date, or a spreadsheet's days."""
+def _from_numbers(numbers: Floats) -> tuple[Ints, str | None]:
+    """Unix time, 20240131 as a date, or a spreadsheet's days. Gives Unix time's unit too."""
     sample = numbers[:: max(len(numbers) // 1000, 1)]
-    typical = float(np.median(sample[np.isfinite(sample)])) if np.isfinite(sample).any() else 0.0
+    if not np.isfinite(numbers).any():
+        return np.full(len(numbers), _NO_TIME), None
+    sample = sample[np.isfinite(sample)] if np.isfinite(sample).any() else numbers
+    typical = float(np.nanmedian(sample))
     for digits, spelling in ((8, "%Y%m%d"), (14, "%Y%m%d%H%M%S")):
         if 1.97 <= typical / 10 ** (digits - 1) < 2.1:
             codes, values = pd.factorize(np.nan_to_num(numbers, posinf=0).astype(np.int64))
             times = _with_format(pd.Series(values).astype("str"), spelling)[codes]
             if (times != _NO_TIME).mean() > 0.5:
-                return times
+                return times, None
     if 25_569 < typical < 60_000 and np.nanmin(sample) > 25_569:
-        numbers, typical = np.round((numbers - 25_569) * 86_400), 0
-    if typical >= 1e17:
-        return _whole(numbers // 1000, 1)
-    return _whole(numbers, 1 if typical >= 1e14 else 1_000 if typical >= 1e11 else 1_000_000)
+        return _whole(np.round((numbers - 25_569) * 86_400), 1_000_000), None
+    if typical < 1e8:  # A count of steps, such as 1, 2, 3.
+        return _whole(numbers, 1_000_000), "seconds"
+    return _from_unix(numbers)
+
+
+def _from_unix(numbers: Floats) -> tuple[Ints, str]:
+    """Each value by its own size, as a logger may change its unit. Zero stands for "unknown"."""
+    starts, names = list(_UNITS.values()), list(_UNITS)
+    lowest, highest = np.searchsorted(starts, [numbers.min(), numbers.max()]) - 1
+    if 0 <= lowest == highest < len(starts) - 1:
+        return _whole(numbers, 1000 ** int(2 - lowest)), names[lowest]
+    powers = np.searchsorted(starts, np.nan_to_num(numbers)) - 1
+    times, units = np.full(len(numbers), _NO_TIME), []
+    for power, unit in enumerate(names):
+        values = numbers[powers == power] // 1000 if power == 3 else numbers[powers == power]
+        times[powers == power] = _whole(values, 1000 ** max(2 - power, 0))
+        units += [unit] * (len(values) > len(numbers) // 100)
+    return times, " and ".join(units)
 
 
 def _whole(numbers: Floats, unit: int) -> Ints:
@@ -74,21 +99,23 @@ def _whole(numbers: Floats, unit: int) -> Ints:
         scaled = numbers.astype(np.int64, copy=False) if numbers.dtype.kind in "iu" else numbers
         times = scaled * unit if scaled.dtype.kind == "i" else np.round(scaled * np.float64(unit))
         times = times.astype(np.int64, copy=False)
-    times[~(np.abs(numbers) < 2**62 // unit)] = _NO_TIME
+    times[~((numbers < 2**62 // unit) & (numbers > -(2**62) // unit))] = _NO_TIME
     return times
 
 
-def _from_texts(texts: "pd.Series[str]", where: str, day_first: bool | None) -> Ints:
+def _from_texts(
+    texts: "pd.Series[str]", where: str, day_first: bool | None
+) -> tuple[Ints, str | None]:
     texts = texts.str.normalize("NFKC").str.replace(r"\s*(UTC|GMT)$", "+00:00", regex=True)
     numeric = texts.str.fullmatch(r"-?[\d,. ]+([eE]\+?\d+)?") & ~texts.str.match(r"\d+\.\d\d?\.")
-    times = np.full(len(texts), _NO_TIME)
+    times, unit = np.full(len(texts), _NO_TIME), None
     if numeric.mean() > 0.5 or (texts[numeric].str.len() >= 8).all():
-        times[numeric] = _from_numbers(numbers_in(texts[numeric], where, None))
+        times[numeric], unit = _from_numbers(numbers_in(texts[numeric], where, None))
     year_first = texts.str.match(r"\d{4}\D") & ~numeric
     times[year_first] = _with_format(texts[year_first], "ISO8601")
     local = np.flatnonzero((times == _NO_TIME) & ~numeric)
     times[local] = _from_local(texts.iloc[local], where, day_first)
-    return times
+    return times, unit
 
 
 def _from_local(texts: "pd.Series[str]", where: str, day_first: bool | None) -> Ints:
@@ -112,10 +139,10 @@ def _in_order(texts: "pd.Series[str]", day_first: bool) -> Ints:
     times = np.full(len(texts), _NO_TIME)
     # pandas finds no format for a two-digit year.
     texts = texts.str.replace(
-        r"^(\d\d?[./-]\w{1,3}[./-])([0-6]\d)($|\s)", r"\g<1>20\2\3", regex=True
+        r"^(\d\d?[./-]\w{1,3}[./-])([0-4]\d)($|\s)", r"\g<1>20\2\3", regex=True
     )
     texts = texts.str.replace(
-        r"^(\d\d?[./-]\w{1,3}[./-])([7-9]\d)($|\s)", r"\g<1>19\2\3", regex=True
+        r"^(\d\d?[./-]\w{1,3}[./-])([5-9]\d)($|\s)", r"\g<1>19\2\3", regex=True
     )
     shapes = texts.str.replace(r"\d+", "0", regex=True).str.replace(r"[A-Za-z]+", "a", regex=True)
     for shape in shapes.value_counts().index[:_MOST_SPELLINGS]:

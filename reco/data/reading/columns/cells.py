@@ -13,6 +13,9 @@ from reco.arrays import Bools, Ints
 
 # How R, SQL dumps and spreadsheets write that a value is missing. An id is never read this way.
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-"})
+# Fewer, since "None" or "-" may be meant in text.
+_MISSING_TEXT = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "\\N")
+_SHEET_ERROR = r"#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)"
 
 
 @dataclass(frozen=True)
@@ -22,9 +25,16 @@ class Parsed:
     values: NDArray[Any]
     empty: Bools
     unreadable: Bools
+    unit: str | None = None
 
     def take(self, rows: Ints) -> Self:
-        return type(self)(self.values[rows], self.empty[rows], self.unreadable[rows])
+        empty, unreadable = (spread(flags, rows) for flags in (self.empty, self.unreadable))
+        return type(self)(self.values[rows], empty, unreadable, self.unit)
+
+
+def spread(flags: Bools, rows: Ints) -> Bools:
+    """`flags[rows]`, at no cost in the usual case that none is set."""
+    return flags[rows] if flags.any() else np.zeros(len(rows), np.bool_)
 
 
 def distinct(column: pa.ChunkedArray) -> tuple["pd.Series[str]", Ints]:
@@ -40,9 +50,23 @@ def distinct(column: pa.ChunkedArray) -> tuple["pd.Series[str]", Ints]:
     return pd.Series(texts, dtype="str"), codes
 
 
+def words_in(column: pa.ChunkedArray) -> "pd.Categorical[str]":
+    """The cells as text, spelt alike whatever wrote them, with NaN for the missing."""
+    texts, codes = distinct(column)
+    texts = texts.str.normalize("NFC")
+    missing = texts.isin(_MISSING_TEXT) | texts.str.fullmatch(_SHEET_ERROR)
+    if texts[~missing].str.fullmatch("[A-Z]{2}").any():  # Among such codes, NA is one too.
+        missing &= texts != "NA"
+    if texts[~missing].str.lower().isin(["true", "false"]).all():
+        texts = texts.str.lower()
+    return pd.Categorical(texts.mask(missing)).take(codes)
+
+
 def plain_column(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A categorical column as its values."""
-    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+    """A categorical column as its values, and a view of text as text."""
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    return column.cast(pa.large_string()) if column.type == pa.string_view() else column
 
 
 def is_missing(texts: "pd.Series[str]") -> Bools:
@@ -50,4 +74,4 @@ def is_missing(texts: "pd.Series[str]") -> Bools:
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
-    return bool(column.type in (pa.string(), pa.large_string(), pa.string_view()))
+    return bool(column.type in (pa.string(), pa.large_string()))

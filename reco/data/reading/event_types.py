@@ -1,0 +1,34 @@
+"""How much each type of event counts."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+
+from reco.data.reading.roles import plain
+
+# The first that fits a type's words decides, so that "view_cart" is a view and "remove_from_cart"
+# no cart. A negative weight equals that of what it takes back; a dislike takes back everything.
+_USUAL = (
+    (r"impressions?|shown|exposures?|served|ignored?", 0.0),
+    (r"(page|product|item|detail)?view(s|ed)?|pv|visit(s|ed)?|details?", 1.0),
+    (r"dislike[ds]?|hid(e|den)|downvote[ds]?|thumbs? ?down|not ?interested|block(ed)?", -100.0),
+    (r"return(s|ed)?|refund(s|ed)?|cancel(s|l?ed|lation)?|chargeback", -5.0),
+    (r"remove[a-z]*|delete[ds]?|un(like|follow|save|bookmark|favou?rite|subscribe)[a-z]*", -3.0),
+    (r"skip(s|ped)?", -1.0),
+    (r"search(es|ed)?|hover(ed)?", 0.5),
+    (r"(add(ed)?(to)?)?(cart|basket|bag|wish ?list|watchlist)|(begin ?)?checkout(?! compl)", 3.0),
+    (r"purchase[ds]?|buy|bought|order(s|ed)?|transactions?|sales?|paid|checkout", 5.0),
+    (r"like[ds]?|fav(ou?rite[ds]?)?|bookmark(s|ed)?|save[ds]?|follow(s|ed)?|share[ds]?", 3.0),
+    (r"comment(s|ed)?|subscribed?|upvote[ds]?|thumbs? ?up|download(s|ed)?|complete[ds]?", 3.0),
+    (r"click(s|ed)?|open(s|ed)?|read|(play|listen|watch)(s|ed)?|rat(e|ed|ings?)|reviews?", 1.0),
+)
+
+
+def weight_of(event_type: str, stated: Mapping[str, float]) -> float | None:
+    """The stated weight, or else that of a usual name. Case and punctuation do not count."""
+    for name, weight in stated.items():
+        if plain(name) == plain(event_type):
+            return weight
+    letters = unicodedata.normalize("NFKC", event_type)
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", letters).casefold()
+    return next((weight for usual, weight in _USUAL if re.search(rf"\b({usual})\b", words)), None)
