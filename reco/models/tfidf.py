@@ -9,6 +9,7 @@ from reco.arrays import sparse, transposed
 from reco.core.fitter import Fitter
 from reco.core.model import Model
 from reco.core.scorer import Scorer
+from reco.data.attributes import kind_of
 from reco.data.dataset import Dataset
 from reco.errors import InputError, suggestion
 from reco.scorers.content import Content
@@ -44,7 +45,11 @@ class Tfidf(Model):
 
     def _columns(self, table: pd.DataFrame) -> list[str]:
         if self.fields is None or not len(table.columns):
-            return list(table.select_dtypes(["str", "object"]).columns)
+            return [
+                name
+                for name in table.columns
+                if kind_of(table[name]) in ("text", "category", "list")
+            ]
         for name in self.fields:
             if name not in table.columns:
                 raise InputError(
@@ -54,5 +59,5 @@ class Tfidf(Model):
 
 
 def _terms(cells: tuple[object, ...]) -> list[str]:
-    texts = (str(cell) for cell in cells if not pd.isna(cell))
+    texts = (str(cell) for cell in cells if isinstance(cell, str | list))
     return _WORD.findall(unicodedata.normalize("NFKC", " ".join(texts)).casefold())

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import great_expectations.expectations as gxe
+import numpy as np
 import pandas as pd
 
 from reco.data.changes import changes
@@ -15,6 +16,7 @@ from reco.ops.expectations import Rule, users_rule, validate
 from reco.ops.settings import Expectation
 from reco.report.summary import Check
 
+_SAMPLE = 50_000
 _MOST_UNUSABLE = 0.5
 _MOST_OFF_THE_SCALE = 0.05
 
@@ -43,13 +45,15 @@ def run_checks(
         rules.append(Rule(change.check, within, change.message, waivable=True))
     checks = validate(pd.DataFrame([totals]), rules)
 
+    # Reading has checked every cell, so a sample is enough to catch a fault of its own.
+    sampled = np.zeros(len(data), np.bool_)
+    sampled[:: len(data) // _SAMPLE + 1] = True
+    checks += validate(data.where(sampled).to_frame(), list(_rules_for_events(data)))
+
     for table in ("events", "items", "users"):
-        stated = [expectation for expectation in expectations if expectation.table == table]
-        rules = list(_rules_for_events(data)) if table == "events" else []
-        if stated or rules:
+        if stated := [expectation for expectation in expectations if expectation.table == table]:
             frame = _frame(data, table)
-            rules += [users_rule(expectation, list(frame.columns)) for expectation in stated]
-            checks += validate(frame, rules)
+            checks += validate(frame, [users_rule(one, list(frame.columns)) for one in stated])
     return checks
 
 

@@ -45,7 +45,7 @@ def carry_out(
 def promote(registry: Registry, reference: str = "challenger") -> Version:
     """Makes a version the champion without the gate, and lifts any hold on it or its recipe."""
     version = registry.version(reference)
-    registry.load(version)  # A version that does not load must not become the champion.
+    registry.load(version, fresh=True)  # What others cannot load must not become the champion.
     with registry.lock():
         aliases = registry.aliases()
         if aliases["champion"] == version.number:
@@ -64,7 +64,7 @@ def rollback(registry: Registry) -> tuple[Version, Version]:
     if before["champion"] is None or before["previous"] in (None, before["champion"]):
         raise InputError(f"'{registry.name}' has no previous champion to roll back to.")
     restored, rejected = registry.version("previous"), registry.version("champion")
-    registry.load(restored)
+    registry.load(restored, fresh=True)
     with registry.lock():
         if registry.aliases() != before:
             raise InputError(

@@ -153,14 +153,15 @@ class Registry:
         tags = {_PREFIX + key: value for key, value in tags.items()}
         return str(self.client.create_model_version(self.name, source, run_id, tags).version)
 
-    def load(self, version: Version) -> Recommender:
-        """From a local copy, which is fetched when it is absent or damaged."""
+    def load(self, version: Version, fresh: bool = False) -> Recommender:
+        """From a local copy, which is fetched when it is absent, damaged or wanted fresh."""
         name = version.source.rsplit("/", 1)[-1]
         path, copy = f"models/{name}", self.project.state / "models" / f"{version.run_id}-{name}"
         saved = copy / path / "data" / SAVED_FOLDER
         with self.project.lock("download"):
             with suppress(InputError):
-                return Recommender.load(saved)
+                if not fresh:
+                    return Recommender.load(saved)
             shutil.rmtree(copy, ignore_errors=True)
             copy.mkdir(parents=True)
             if not self.client.list_artifacts(version.run_id, path):
@@ -173,7 +174,7 @@ class Registry:
 
     def opens(self, version: Version) -> bool:
         try:
-            self.load(version)
+            self.load(version, fresh=True)
         except InputError:
             return False
         return True

@@ -88,7 +88,8 @@ def test_truth_is_new_likes_on_the_training_scale_and_unknown_items_are_misses()
     rated = ("user", "item", "rating")
     model = reco.fit("popular", frame([("u", "a", 5), ("v", "b", 5), ("v", "c", 1)], rated))
     test = frame([("u", "a", 3), ("u", "c", 2), ("w", "a", 3)], rated)
-    assert reco.evaluate(model, test).per_user.empty
+    with pytest.raises(reco.InputError, match="nothing to judge"):
+        reco.evaluate(model, test)
     test = frame(
         [("u", "a", 5), ("u", "b", 4), ("u", "c", 2), ("u", "new", 5), ("w", "a", 5)], rated
     )

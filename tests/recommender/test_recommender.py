@@ -66,7 +66,7 @@ def test_bad_requests_are_named(model, call, message):
         ("import reco, reco.cli", "prefect mlflow great_expectations numba pandas"),
         (
             "import reco, pandas as pd; e = pd.DataFrame({'user': [1, 2], 'item': [1, 2]});"
-            "reco.evaluate(reco.fit('weighted', e), e)",
+            "reco.evaluate(reco.fit('weighted', e), e.assign(item=[2, 1]))",
             "prefect mlflow great_expectations",
         ),
     ],

@@ -57,6 +57,8 @@ def _as_table(value: Any) -> Any:
 
 
 def _as_tables(value: Any) -> Any:
+    if value is None:
+        return []
     return [_as_table(one) for one in (value if isinstance(value, list | tuple) else [value])]
 
 
