@@ -1,12 +1,13 @@
 # Needs only Python 3.11 to 3.13 and make: uv is installed into .tools, the project into .venv.
 PYTHON ?= python3
+# EXTRAS=--all-extras adds the encoders, which bring PyTorch, and runs their tests too.
 UV := .tools/bin/uv
-RUN := $(UV) run --locked --python $(PYTHON)
+RUN := $(UV) run --locked --python $(PYTHON) $(EXTRAS)
 
 .PHONY: install demo test quick lint bench
 
 install: $(UV)
-	$(UV) sync --locked --python $(PYTHON)
+	$(UV) sync --locked --python $(PYTHON) $(EXTRAS)
 
 demo: $(UV)
 	$(RUN) reco demo
@@ -26,6 +27,7 @@ lint: $(UV)
 bench: $(UV)
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) --group bench python benchmarks/peers.py
 	$(RUN) python benchmarks/reading.py
+	$(RUN) python benchmarks/models.py
 
 $(UV):
 	$(PYTHON) -m venv .tools

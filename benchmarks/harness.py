@@ -2,8 +2,11 @@
 
 import os
 import platform
+import sys
+import warnings
 from collections.abc import Callable
 from importlib.metadata import version
+from pathlib import Path
 from statistics import median
 from time import perf_counter
 
@@ -43,3 +46,11 @@ def race(title: str, runners: dict[str, Callable[[], object]], rounds: int = 5) 
 def describe(*packages: str) -> None:
     versions = ", ".join(f"{name} {version(name)}" for name in packages)
     print(f"Python {platform.python_version()}, {os.cpu_count()} CPUs, {versions}")
+
+
+def data_folder() -> Path:
+    """Of the public data sets, which are not part of this project."""
+    if not (folder := os.environ.get("RECO_TEST_DATA")):
+        sys.exit("Set RECO_TEST_DATA to the folder of the public data sets.")
+    warnings.simplefilter("ignore")
+    return Path(folder)

@@ -28,7 +28,9 @@ def knn(data: reco.Dataset, matrix: csr_matrix) -> None:
 
     def ours() -> reco.Recommender:
         # A copy has none of the matrices that an earlier round cached.
-        return reco.fit("item_knn", replace(data), neighbours=NEIGHBOURS, shrinkage=0)
+        return reco.fit(
+            "item_knn", replace(data), neighbours=NEIGHBOURS, shrinkage=0, min_support=1
+        )
 
     def by_implicit() -> None:
         CosineRecommender(K=NEIGHBOURS + 1, num_threads=threads).fit(matrix, show_progress=False)

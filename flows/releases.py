@@ -27,8 +27,8 @@ def register(run: Path) -> Path:
         register_model(run, challenger.model)
     # A fault found on the whole data changes the decision, and so what must be registered.
     tried = set()
-    while (model := _decision(state).model) and model not in tried:
-        tried.add(model)
+    while (model := _decision(state).model) and model.recipe not in tried:
+        tried.add(model.recipe)
         if model.recipe not in state.registration.versions:
             register_model(run, model)
     return run

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from reco.errors import InputError
+from reco.evaluation.beyond import stability
+from reco.evaluation.estimates import Estimate
 from reco.evaluation.gate import Decision
 from reco.files import write_text
 from reco.flows.data import build_matrices, validate
@@ -53,7 +56,7 @@ def repeat_last_run(folder: Path) -> bool:
     run_id = tracker.open()
     tracker.log_decision(run_id, _UNCHANGED)
     news = {"data": run.validation, "decision": _UNCHANGED, "champion": champion, "run_id": run_id}
-    _publish(run, last.model_copy(update=news))
+    _publish(run, last.model_copy(update=news | {"stability": None}))
     tracker.close(run_id)
     registry.set_note(ACCEPTED, run_id)
     return True
@@ -73,12 +76,25 @@ def summarise(folder: Path) -> None:
         evidence=run.evidence,
         decision=run.decision,
         champion=registry.aliases()["champion"],
+        stability=_stability(run, registry),
         ab=run.ab,
         run_id=run_id,
     )
     _publish(run, summary)
     if summary.decision != OVERTAKEN:
         registry.set_note(_LAST_RUN, f"{run.signature} {run_id}")
+
+
+def _stability(run: Run, registry: Registry) -> Estimate | None:
+    former, model = run.standing.champion, run.decision.model
+    if former is None or model is None:
+        return None
+    numbers = former, run.registration.versions[model.recipe]
+    try:
+        before, now = (registry.load(registry.version(number)) for number in numbers)
+    except InputError:  # The former one's files are lost.
+        return None
+    return stability(before, now)
 
 
 def _publish(run: Run, summary: Summary) -> None:

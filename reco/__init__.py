@@ -7,11 +7,23 @@ if TYPE_CHECKING:
     from reco.api import evaluate, fit, load
     from reco.core.model import Model
     from reco.data.dataset import Dataset
-    from reco.data.splits import split
+    from reco.data.splits import holdouts, split
     from reco.errors import InputError
+    from reco.evaluation.beyond import stability
     from reco.recommender.recommender import Recommender
 
-__all__ = ["Dataset", "InputError", "Model", "Recommender", "evaluate", "fit", "load", "split"]
+__all__ = [
+    "Dataset",
+    "InputError",
+    "Model",
+    "Recommender",
+    "evaluate",
+    "fit",
+    "holdouts",
+    "load",
+    "split",
+    "stability",
+]
 
 # Imported on first use, so that the command starts without waiting for pandas and numba.
 _HOMES = {
@@ -21,8 +33,10 @@ _HOMES = {
     "Recommender": "reco.recommender.recommender",
     "evaluate": "reco.api",
     "fit": "reco.api",
+    "holdouts": "reco.data.splits",
     "load": "reco.api",
     "split": "reco.data.splits",
+    "stability": "reco.evaluation.beyond",
 }
 
 

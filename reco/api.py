@@ -21,7 +21,7 @@ Source: TypeAlias = str | Path | pd.DataFrame | Mapping[str, Any]
 
 
 def load(
-    events: Source | Sequence[Source],
+    events: Source | Sequence[Source] | None = None,
     items: Source | Sequence[Source] | None = None,
     columns: Mapping[str, str | int] | None = None,
     **settings: Any,

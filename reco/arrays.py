@@ -32,13 +32,44 @@ def sparse_where(keep: Bools, columns: Ints, values: Floats, width: int) -> Spar
 
 
 def transposed(matrix: Sparse) -> Sparse:
-    flipped = matrix.T.tocsr()
-    return sparse(flipped.indptr, flipped.indices, flipped.data, matrix.shape[0])
+    return as_sparse(matrix.T)
+
+
+def with_values(matrix: Sparse, values: Floats) -> Sparse:
+    return sparse(matrix.indptr, matrix.indices, values, matrix.shape[1])
+
+
+def present(matrix: Sparse) -> Sparse:
+    """A one in each stored cell."""
+    return with_values(matrix, np.ones_like(matrix.data))
+
+
+def per_cell(matrix: Sparse, by_row: NDArray[Any]) -> NDArray[Any]:
+    """Each row's value, once for each of its stored cells."""
+    return np.repeat(by_row, np.diff(matrix.indptr))
+
+
+def row_sums(matrix: Sparse) -> Floats:
+    return np.asarray(matrix @ np.ones(matrix.shape[1], np.float32))
+
+
+def unit_rows(matrix: Sparse) -> Sparse:
+    return with_values(matrix, matrix.data / per_cell(matrix, np.maximum(row_norms(matrix), 1e-30)))
+
+
+def unit_vectors(vectors: Floats) -> Floats:
+    norms = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.ascontiguousarray(vectors / np.maximum(norms, 1e-30), np.float32)
+
+
+def as_sparse(matrix: Any) -> Sparse:
+    """Any of SciPy's matrices in our layout."""
+    rows = csr_array(matrix)
+    return sparse(rows.indptr, rows.indices, rows.data, rows.shape[1])
 
 
 def row_norms(matrix: Sparse) -> Floats:
-    squares = sparse(matrix.indptr, matrix.indices, matrix.data**2, matrix.shape[1])
-    return np.sqrt(squares @ np.ones(matrix.shape[1], np.float32))
+    return np.sqrt(row_sums(with_values(matrix, matrix.data**2)))
 
 
 def parts_of(matrix: Sparse) -> SparseParts:

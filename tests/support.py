@@ -48,11 +48,45 @@ def genre_of(item):
     return item.rstrip("0123456789")
 
 
-def dataset(rows, columns=("user", "item"), **settings):
-    """A tiny dataset with an item table, so that every model can be fitted on it."""
-    events = pd.DataFrame(rows, columns=list(columns))
-    items = events[["item"]].drop_duplicates().assign(title="some thing")
-    return reco.load(events, items, **settings)
+def planted_ratings(users=240):
+    """The planted events as top ratings, and for each user low ratings of five other items."""
+    liked, rng = planted_events(users), np.random.default_rng(1)
+    disliked = [
+        (f"u{user}", f"{GENRES[(user + step) % len(GENRES)]}{rng.integers(20)}")
+        for user in range(users)
+        for step in range(1, 6)
+    ]
+    others = pd.DataFrame(disliked, columns=["user", "item"])
+    others["timestamp"] = rng.choice(liked["timestamp"], len(others))
+    return pd.concat([liked.assign(rating=5), others.assign(rating=1)], ignore_index=True)
+
+
+def planted_sides(users=240):
+    """An item table with vectors, a user table and friends, all of which betray the genre."""
+    items, numbers = planted_items(), np.arange(users)
+    noise = np.random.default_rng(2).normal(0, 0.1, (len(items), len(GENRES)))
+    items["vector"] = list(np.eye(len(GENRES)).repeat(20, axis=0) + noise)
+    names = pd.Series([f"u{user}" for user in numbers])
+    people = pd.DataFrame({"user": names, "club": np.array(GENRES)[numbers % len(GENRES)]})
+    friends = [(names[n], names[(n + 6 * step) % users]) for n in numbers for step in (1, 2, 3)]
+    return {
+        "items": items,
+        "users": people,
+        "friends": pd.DataFrame(friends, columns=["user", "friend"]),
+    }
+
+
+def equipped(events):
+    """With whatever any model needs, none of which tells anything."""
+    events = events.assign(**{"rating": 5, "timestamp": 1} | dict(events))
+    items, users = (events[[role]].drop_duplicates() for role in ("item", "user"))
+    items = items.assign(title="some thing", vector=[[1.0, 0.5]] * len(items))
+    friends = users.assign(friend="someone")
+    return reco.load(events, items, users=users.assign(club="none"), friends=friends)
+
+
+def dataset(rows, columns=("user", "item")):
+    return equipped(pd.DataFrame(rows, columns=list(columns)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,6 +23,7 @@ for _command in (
     pipeline.run,
     lists.recommend,
     lists.similar,
+    lists.questions,
     registry.status,
     registry.promote,
     registry.rollback,

@@ -42,8 +42,8 @@ def _data_options(
 ) -> DataOptions:
     stated = {key: value for key, value in locals().items() if value and key != "settings"}
     if columns:
-        stated["columns"] = _pairs("--column", "ROLE=NAME, such as user=CustomerID", columns)
-    others = _pairs("--set", "KEY=VALUE, such as day_first=true", settings or [])
+        stated["columns"] = pairs("--column", "ROLE=NAME, such as user=CustomerID", columns)
+    others = pairs("--set", "KEY=VALUE, such as day_first=true", settings or [])
     return stated | {key: _value(text) for key, text in others.items()}
 
 
@@ -62,7 +62,7 @@ def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_options
 
 
-def _pairs(option: str, form: str, texts: list[str]) -> dict[str, str]:
+def pairs(option: str, form: str, texts: list[str]) -> dict[str, str]:
     for text in texts:
         if "=" not in text:
             raise InputError(f"{option} takes {form}, not '{text}'.")

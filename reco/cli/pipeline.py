@@ -62,9 +62,11 @@ def _run_pipeline(
 
 def _next_steps(finished: "Run") -> Group:
     data = finished.dataset
-    user = data.users.ids[int(data.events.lengths.argmax())]
     item = data.items.ids[int(data.strengths.sum(axis=0).argmax())]
-    steps = [f"reco recommend {_argument(user)}", f"reco similar {_argument(item)}", "reco status"]
+    asker = f"--history={shlex.quote(item)}"
+    if len(data):
+        asker = _argument(data.users.ids[int(data.events.lengths.argmax())])
+    steps = [f"reco recommend --explain {asker}", f"reco similar {_argument(item)}", "reco status"]
     if finished.settings.synthetic:
         steps.append("reco run YOUR_EVENTS.csv")
     return Group(heading("Try next"), *(text(f"  {step}") for step in steps))

@@ -43,13 +43,24 @@ class Model(BaseModel):
 
     def resolved(self, data: Dataset) -> Self:
         """With the parts that it would choose for `data` stated, so that its recipe names them."""
-        return self
+
+        def resolve(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(map(resolve, value))
+            return value.resolved(data) if isinstance(value, Model) else value
+
+        return self.model_copy(update={name: resolve(value) for name, value in self})
+
+    @property
+    def nested(self) -> list["Model"]:
+        """The models among its settings, in their order."""
+        values = (one for _, value in self for one in (value if type(value) is tuple else [value]))
+        return [one for one in values if isinstance(one, Model)]
 
     @property
     def recipes(self) -> set[str]:
         """Its own recipe, and those of its parts at any depth."""
-        values = (one for _, value in self for one in (value if type(value) is tuple else [value]))
-        return {self.recipe}.union(*(one.recipes for one in values if isinstance(one, Model)))
+        return {self.recipe}.union(*(part.recipes for part in self.nested))
 
     @property
     def recipe(self) -> str:

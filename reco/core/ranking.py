@@ -1,6 +1,6 @@
 """From scores to lists: the one place that enforces eligibility and breaks ties."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Self
 
@@ -40,19 +40,31 @@ class Ranking:
         )
 
 
-def rank(scorer: Scorer, queries: Queries, k: int, fallback: Scorer | None = None) -> Ranking:
-    """The k best eligible items per query. The fallback fills what the scorer leaves empty."""
+def rank(
+    scorer: Scorer, queries: Queries, k: int, fallback: Scorer | None = None, alike: bool = False
+) -> Ranking:
+    """The k best eligible items per query. The fallback fills what the scorer leaves empty.
+
+    With `alike`, each history is one item, and the list is of similar ones.
+    """
     k = min(k, queries.histories.item_count)
+    queries = limited(queries, scorer, k)
 
     def rank_block(rows: slice) -> Ranking:
         block = queries.block(rows)
-        ranking = top_k(scorer.score(block), block, k)
+        ranking = top_k(scorer.similar(block) if alike else scorer.score(block), block, k)
         if fallback is not None:
-            ranking.items[block.anonymous] = -1
+            ranking.items[~scorer.knows(block)] = -1
             _fill(ranking, fallback, block)
         return ranking
 
     return Ranking.stack(map_blocks(rank_block, len(queries), block_rows(queries)))
+
+
+def limited(queries: Queries, scorer: Scorer, k: int) -> Queries:
+    """With the lists' length, and only the items that the scorer too allows."""
+    limits = [limit for limit in (queries.allowed, scorer.eligible) if limit is not None]
+    return replace(queries, length=k, allowed=np.logical_and.reduce(limits) if limits else None)
 
 
 def block_rows(queries: Queries) -> int:

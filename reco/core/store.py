@@ -19,7 +19,7 @@ from scipy.sparse import csr_array
 
 from reco.arrays import sparse
 from reco.core.model import Model, as_model, model_kinds
-from reco.core.scorer import Scorer
+from reco.core.scorer import Fitted
 from reco.data.attributes import as_frame
 from reco.data.dataset import Dataset
 from reco.data.histories import Histories
@@ -131,7 +131,7 @@ class _Reader:
         self._folder = folder
         self._checksums = checksums
         model_kinds()  # Defining the models defines their scorers.
-        classes = expected, *_DATA_TYPES, *_subclasses(Scorer)
+        classes = expected, *_DATA_TYPES, *_subclasses(Fitted)
         self._classes = {known.__name__: known for known in classes}
 
     def decode(self, node: Any) -> Any:

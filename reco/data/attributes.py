@@ -8,6 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reco.data.reading.roles import plain
+from reco.errors import InputError, suggestion
+
 Kind: TypeAlias = Literal["text", "category", "list", "number", "time", "vector"]
 
 TITLES = ("title", "name", "originaltitle", "booktitle", "productname", "description")
@@ -23,6 +26,16 @@ def kind_of(column: "pd.Series[Any]") -> Kind:
         return "number" if column.dtype.kind == "f" else "time"
     repeated = 2 * column.nunique() <= column.count()
     return "category" if repeated and column.str.len().mean() <= _LONGEST_CATEGORY else "text"
+
+
+def column_named(attributes: pd.DataFrame, name: str, entity: str) -> "pd.Series[Any]":
+    """Case and punctuation do not count, so the source's spelling finds it too."""
+    for known in attributes.columns:
+        if plain(known) == plain(name):
+            return attributes[known]
+    if not len(attributes.columns):
+        raise InputError(f"'{name}' needs a table that describes the {entity}s (--{entity}s).")
+    raise InputError(f"The {entity}s have no '{name}'. {suggestion(name, attributes.columns)}")
 
 
 def as_frame(table: pa.Table, rows: int) -> pd.DataFrame:

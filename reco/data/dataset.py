@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from reco.arrays import Bools, Floats, Hashes, Ints, Sparse, transposed
+from reco.arrays import Bools, Floats, Hashes, Ints, Sparse, sparse, transposed
 from reco.data.attributes import content_of
 from reco.data.findings import WEIGHTLESS, Findings
 from reco.data.histories import Histories
@@ -201,6 +201,32 @@ class Dataset:
         for name in self.context.columns:
             frame[f"{name}_2" if name in frame else name] = self.context[name]
         return frame
+
+    def occasions(self, events: Ints) -> pd.DataFrame | None:
+        """The context of these events, with their `timestamp`. None if nothing is known of it."""
+        table = _rows(self.context, events)
+        if self.timed:
+            table["timestamp"] = self.events.times[events].view("datetime64[us]")
+        return table if len(table.columns) else None
+
+    def with_events(self, events: Histories) -> Self:
+        """With other events for the same users, of which no context is known."""
+        return replace(self, events=events, context=_no_columns(len(events.items)), baskets=None)
+
+    def with_users(self, ids: "pd.Index[str]", events: Histories) -> Self:
+        """With further users and their events, which take the time of the first event."""
+        users, friends = Vocabulary(self.users.ids.append(ids)), self.friends
+        if friends is not None:
+            starts = np.pad(friends.indptr, (0, len(ids)), "edge")
+            friends = sparse(starts, friends.indices, friends.data, len(users))
+        first = np.full_like(events.times, self.events.times.min() if len(self) else 0)
+        return replace(
+            self.with_events(Histories.stacked([self.events, replace(events, times=first)])),
+            users=users,
+            user_attributes=self.user_attributes.reindex(pd.RangeIndex(len(users))),
+            friends=friends,
+            context=self.context.reindex(pd.RangeIndex(len(self) + len(first))),
+        )
 
     def where(self, keep: Bools) -> Self:
         """Only the kept events, with the same vocabularies."""

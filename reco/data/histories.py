@@ -1,13 +1,16 @@
 """Rows of events as arrays, and what those events mean."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from reco.arrays import Bools, Floats, Ints, Sparse, sparse, starts_of
 from reco.kernels.events import merge_repeats
+
+_VISIT_GAP = 30 * 60 * 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,16 @@ class Histories:
             like_from=0.0,
         )
 
+    @classmethod
+    def stacked(cls, blocks: Sequence[Self]) -> Self:
+        """The blocks' rows, one after another."""
+        starts = starts_of(np.concatenate([block.lengths for block in blocks]))
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(block, name) for block in blocks])
+            for name in ("items", "weights", "ratings", "times")
+        }
+        return replace(blocks[0], starts=starts, **columns)
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 
@@ -65,6 +78,16 @@ class Histories:
     def strengths(self) -> Sparse:
         """Rows by items: log2(1 + weight) for each like, so that one plain event counts 1."""
         return self.matrix(np.log2(1 + np.maximum(self.weights, 0)), self.liked)
+
+    @cached_property
+    def rated(self) -> Sparse:
+        """Rows by items: the ratings, zeros included."""
+        return self.matrix(self.ratings, ~np.isnan(self.ratings))
+
+    @property
+    def visit_begins(self) -> Bools:
+        """The events that begin a visit. Half an hour's pause ends one."""
+        return (np.diff(self.rows, prepend=-1) > 0) | (np.diff(self.times, prepend=0) > _VISIT_GAP)
 
     def matrix(self, values: Floats, keep: Bools) -> Sparse:
         """Rows by items, from one value per event. Meant for merged histories."""

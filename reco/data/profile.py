@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from reco.data.dataset import Dataset
 from reco.data.ratings import RatingScale
-from reco.data.splits import Method, Split
+from reco.data.splits import Method, Scheme, Split
 
 
 class Profile(BaseModel):
@@ -46,7 +46,7 @@ class Profile(BaseModel):
 
 
 class SplitProfile(BaseModel):
-    method: Method
+    method: Method | Scheme
     train: int
     validation: int
     test: int

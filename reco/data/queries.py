@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import pandas as pd
+
 from reco.arrays import Bools, Ints
 from reco.data.dataset import Dataset
 from reco.data.histories import Histories
@@ -19,9 +21,16 @@ class Queries:
     allowed: Bools | None = None
     """Per item, whether it may be offered at all. None allows every item."""
     users: Ints | None = None
-    """Set when the histories are exactly these users' in the dataset named by `fingerprint`,
-    which lets a scorer reuse what it computed from them. A stranger is -1."""
+    """Who asks, among the users that the scorer was fitted with. A stranger is -1."""
     fingerprint: str | None = None
+    """Set when the histories are exactly the users' in the dataset of this fingerprint, which
+    lets a scorer reuse what it computed from them."""
+    profiles: pd.DataFrame | None = None
+    """Per query, attributes of the asker, in place of the stored ones."""
+    context: pd.DataFrame | None = None
+    """Per query, the occasion: the events' context columns, and a `timestamp`."""
+    length: int = 10
+    """How many items each list will hold."""
 
     @classmethod
     def of_users(cls, data: Dataset, users: Ints) -> Self:
@@ -31,15 +40,17 @@ class Queries:
     def __len__(self) -> int:
         return len(self.histories)
 
-    @property
-    def anonymous(self) -> Bools:
-        """The queries that tell nothing about their asker."""
-        return self.histories.lengths < 1
-
     def block(self, rows: slice) -> Self:
-        users = None if self.users is None else self.users[rows]
-        return replace(self, histories=self.histories.block(rows), users=users)
+        return self._select(self.histories.block(rows), rows)
 
     def take(self, rows: Ints) -> Self:
-        users = None if self.users is None else self.users[rows]
-        return replace(self, histories=self.histories.take(rows), users=users)
+        return self._select(self.histories.take(rows), rows)
+
+    def _select(self, histories: Histories, rows: Ints | slice) -> Self:
+        return replace(
+            self,
+            histories=histories,
+            users=None if self.users is None else self.users[rows],
+            profiles=None if self.profiles is None else self.profiles.iloc[rows],
+            context=None if self.context is None else self.context.iloc[rows],
+        )

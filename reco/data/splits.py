@@ -3,19 +3,23 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from reco.arrays import Bools
+from reco.arrays import Bools, Ints
 from reco.data.dataset import Dataset, microseconds
 from reco.data.histories import Histories
+from reco.errors import InputError, suggestion
 
 Method: TypeAlias = Literal["time", "last_events", "hashed"]
+Scheme: TypeAlias = Literal["k_fold", "random", "leave_last_out", "rolling"]
 
 _HELD_OUT_SHARE = 0.1
 _LAST_EVENTS = 5
 _ENOUGH_USERS = 200
+_COUNTS = {"k_fold": 5, "random": 1, "leave_last_out": 1, "rolling": 3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +28,7 @@ class Holdout:
 
     past: Dataset
     future: Dataset
-    method: Method
+    method: Method | Scheme
 
     @property
     def truth(self) -> Histories:
@@ -60,6 +64,48 @@ def split(data: Dataset) -> Split:
         return by_time
     by_user = _split_by(data, "last_events")
     return by_time if 2 * _fewest_users(by_time) >= _fewest_users(by_user) else by_user
+
+
+def holdouts(
+    data: Dataset, scheme: Scheme, count: int | None = None, share: float = 0.1, seed: int = 0
+) -> list[Holdout]:
+    """Holdouts for your own experiments. Where chance decides, it decides by (user, item) pair.
+
+    `k_fold` gives `count` folds (5), and `random` `count` draws (1) of `share` of the pairs.
+    `leave_last_out` holds out each user's last `count` events (1). `rolling` gives the last `count`
+    periods (3), each with `share` of the events, and with all that came before as its past.
+    """
+    if scheme not in _COUNTS:
+        raise InputError(f"There is no scheme '{scheme}'. {suggestion(scheme, _COUNTS)}")
+    count = _COUNTS[scheme] if count is None else count
+    if (
+        count < 1 + (scheme == "k_fold")
+        or not 0 < share * (count if scheme == "rolling" else 1) < 1
+    ):
+        raise InputError(
+            "This `count` and `share` leave nothing to learn from, or nothing to judge."
+        )
+    if scheme in ("leave_last_out", "rolling") and not _varies_in_time(data):
+        raise InputError(f"The scheme '{scheme}' needs timestamps.")
+    events = data.events
+    if scheme == "rolling":
+        cuts = np.quantile(events.times, 1 - share * np.arange(count, -1, -1), method="lower")
+        windows = ((events.times <= start, events.times <= end) for start, end in pairwise(cuts))
+        return [Holdout(data.where(old), data.where(new & ~old), scheme) for old, new in windows]
+    if scheme == "leave_last_out":
+        held = [_last(events, np.where(events.lengths > count, count, 0))]
+    else:
+        pairs, rng = (
+            np.unique(data.pair_hashes, return_inverse=True)[1],
+            np.random.default_rng(seed),
+        )
+        size = pairs.max(initial=0) + 1
+        draws = [rng.permutation(size)[pairs] for _ in range(count if scheme == "random" else 1)]
+        held = [
+            draws[n] < share * size if scheme == "random" else draws[0] % count == n
+            for n in range(count)
+        ]
+    return [Holdout(data.where(~rows), data.where(rows), scheme) for rows in held]
 
 
 def hold_out(data: Dataset, method: Method) -> Holdout:
@@ -103,9 +149,11 @@ def _after_cutoff(data: Dataset) -> Bools:
 
 def _last_events(data: Dataset) -> Bools:
     """Each user's last five events, or about a quarter of a shorter history."""
-    events = data.events
-    held = np.minimum((events.lengths + 2) // 4, _LAST_EVENTS)
-    return np.arange(len(data)) >= np.repeat(events.starts[1:] - held, events.lengths)
+    return _last(data.events, np.minimum((data.events.lengths + 2) // 4, _LAST_EVENTS))
+
+
+def _last(events: Histories, counts: Ints) -> Bools:
+    return np.arange(len(events.items)) >= np.repeat(events.starts[1:] - counts, events.lengths)
 
 
 def _hashed(data: Dataset) -> Bools:

@@ -35,7 +35,11 @@ UNKNOWN = Estimate(nan, nan, nan)
 
 
 def mean(values: Floats, lowest: float = 0.0, highest: float = 1.0) -> Estimate:
-    """Student's t interval for the mean of values that lie within the given bounds."""
+    """Student's t interval for the mean of values that lie within the given bounds.
+
+    NaN stands for a user of whom the value is not defined.
+    """
+    values = values[~np.isnan(values)]
     if not len(values):
         return UNKNOWN
     value = float(np.mean(values))

@@ -7,14 +7,22 @@ import numpy as np
 import pandas as pd
 
 from reco.arrays import Bools, Floats, Ints
+from reco.core.ranking import rank
+from reco.data import likeness
 from reco.data.dataset import Dataset
 from reco.data.histories import Histories
+from reco.data.queries import Queries
 from reco.data.splits import new_events
 from reco.data.vocabulary import Vocabulary, as_ids
 from reco.errors import InputError
+from reco.evaluation import beyond
 from reco.evaluation.estimates import Estimate, mean
 from reco.evaluation.metrics import coverage, list_metrics, rating_errors
 from reco.recommender.recommender import Recommender
+from reco.scorers.popularity import Popularity
+
+_LONG_TAIL = 0.8
+"""The less liked share of the items that anyone likes."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +33,8 @@ class Evaluation(Mapping[str, Estimate]):
     per_user: pd.DataFrame
     """Each user's value of each list metric, and whether they are `warm`: liked before."""
     totals: dict[str, Estimate]
+    groups: dict[str, dict[str, Estimate]]
+    """NDCG and recall for `warm_users`, `cold_users`, `cold_items` and the `long_tail`."""
 
     def __getitem__(self, metric: str) -> Estimate:
         return self.totals[metric]
@@ -36,28 +46,41 @@ class Evaluation(Mapping[str, Estimate]):
         return len(self.totals)
 
     def __repr__(self) -> str:
-        lines = [f"{name:<10} {estimate}" for name, estimate in self.items()]
+        lines = [f"{name:<20} {estimate}" for name, estimate in self.items()]
+        lines += [f"{f'ndcg, {name}':<20} {group['ndcg']}" for name, group in self.groups.items()]
         return "\n".join([f"{len(self.per_user):,} users, k = {self.k}, 95% intervals", *lines])
 
-    def among(self, warm: bool, metric: str = "ndcg") -> Estimate:
-        """A list metric for only the warm users, or only the cold ones."""
-        return mean(self.per_user[metric][self.per_user["warm"] == warm].to_numpy())
 
+def evaluate_model(model: Recommender, test: Dataset, k: int = 10, full: bool = True) -> Evaluation:
+    """Judges what would be served, fallback included, on the occasion of each user's next event.
 
-def evaluate_model(model: Recommender, test: Dataset, k: int = 10) -> Evaluation:
-    """Judges what would be served, fallback included."""
+    Unless `full`, only hits and coverage are measured.
+    """
     users = model.users.find(test.users.ids)
     past = model.histories.take(users)
     truth = _truth(test, model.items.extended(test.items.ids), past, model)
     judged = np.flatnonzero(np.diff(truth.strengths.indptr))
-    lists = model.rank(model.queries(users[judged]), k).items
+    context = test.occasions(test.events.starts[judged])
+    queries = replace(model.queries(users[judged]), context=context)
+    lists = model.rank(queries, k).items
     result = _judge(lists, judged, truth, past, test.users, k, len(model.items))
+    if not full:
+        return result
+    _describe(result, lists, truth.take(judged), queries.histories, model)
+    sample = slice(0, min(len(judged), beyond.MOST_USERS))
+    result.totals["auc"] = mean(
+        beyond.areas_under_roc(model, queries.block(sample), truth.take(judged[sample]))
+    )
 
     rated = truth.where(~np.isnan(truth.ratings))
-    if model.scale and model.scorer.predicts_ratings and len(rated.items):
+    if model.scale and model.biases and len(rated.items):
         items = np.where(rated.items < len(model.items), rated.items, -1)
-        errors = model.predict_indices(users[rated.rows], items).astype(np.float64) - rated.ratings
-        result.totals.update(rating_errors(rated.rows, errors, model.scale.high - model.scale.low))
+        predicted, supported = model.predict_indices(users[rated.rows], items)
+        errors, span = (
+            predicted.astype(np.float64) - rated.ratings,
+            model.scale.high - model.scale.low,
+        )
+        result.totals.update(rating_errors(rated.rows, errors, supported, span))
     return result
 
 
@@ -91,7 +114,10 @@ def evaluate_lists(
     lists = np.full((len(test.users), np.max(slots["position"].to_numpy(), initial=0) + 1), -1)
     lists[slots["user"], slots["position"]] = slots["item"]
     judged = np.flatnonzero(np.diff(truth.strengths.indptr))
-    return _judge(lists[judged], judged, truth, past, test.users, k, len(catalogue))
+    result = _judge(lists[judged], judged, truth, past, test.users, k, len(catalogue))
+    if train is not None:
+        _describe(result, lists[judged], truth.take(judged), past.take(judged), train)
+    return result
 
 
 def hits_in(lists: Ints, truth: Histories) -> Bools:
@@ -123,7 +149,41 @@ def _judge(
     relevant = np.diff(truth.strengths.indptr)[judged]
     values: dict[str, Floats] = list_metrics(hits_in(lists, truth.take(judged)), relevant, k)
     totals = {name: mean(per_user) for name, per_user in values.items()}
-    totals["coverage"] = coverage(np.where(lists < catalogue, lists, -1), catalogue)
+    listed = np.where(lists < catalogue, lists, -1)
+    totals |= {"coverage": coverage(listed, catalogue), "gini": beyond.gini(listed, catalogue)}
     warm = np.diff(past.strengths.indptr)[judged] > 0
     per_user = pd.DataFrame({**values, "warm": warm}, index=users.ids.take(judged).rename("user"))
-    return Evaluation(k, per_user, totals)
+    groups = {"warm_users": _group(values, warm), "cold_users": _group(values, ~warm)}
+    return Evaluation(k, per_user, totals, groups)
+
+
+def _describe(
+    result: Evaluation,
+    lists: Ints,
+    truth: Histories,
+    past: Histories,
+    trained: Recommender | Dataset,
+) -> None:
+    """Adds what can be told only by knowing the training data."""
+    stored, k = trained.histories, result.k
+    width, active = stored.item_count, int(np.count_nonzero(stored.lengths))
+    likes = np.bincount(stored.strengths.indices, minlength=truth.item_count)
+    obvious = rank(Popularity(likes[:width].astype(np.float32)), Queries(past, trained.repeats), k)
+    unexpected = ~(lists[:, :, None] == obvious.items[:, None, :]).any(axis=2)
+    vectors = likeness.item_vectors(stored, trained.item_attributes)
+    listed = np.where(lists < width, lists, -1)[: beyond.MOST_USERS]
+    result.totals.update(
+        diversity=mean(beyond.diversity(listed, vectors)),
+        novelty=mean(beyond.novelty(lists, likes, active), highest=float(np.log2(active + 1))),
+        serendipity=mean((hits_in(lists, truth) & unexpected).sum(axis=1) / k),
+    )
+    head = np.quantile(likes[likes > 0], _LONG_TAIL) if likes.any() else 0
+    for name, among in (("cold_items", likes == 0), ("long_tail", (likes > 0) & (likes <= head))):
+        theirs = truth.where(among[truth.items])
+        relevant = np.diff(theirs.strengths.indptr)
+        values = list_metrics(hits_in(lists, theirs), np.maximum(relevant, 1), k)
+        result.groups[name] = _group(values, relevant > 0)
+
+
+def _group(values: dict[str, Floats], users: Bools) -> dict[str, Estimate]:
+    return {name: mean(values[name][users]) for name in ("ndcg", "recall")}

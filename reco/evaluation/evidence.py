@@ -58,14 +58,16 @@ def gather_evidence(
     challenger: Model | None, champion: Model | None, test: Holdout, fitter: Fitter
 ) -> Evidence:
     popular = Popular()
-    baseline = evaluate_model(Recommender.fit(popular, test.past, fitter), test.future, K)
+    baseline = evaluate_model(
+        Recommender.fit(popular, test.past, fitter), test.future, K, full=False
+    )
     results = {popular.recipe: baseline}
 
     def trial(model: Model) -> Trial:
         try:
             fitted = Recommender.fit(model, test.past, fitter)
             if model.recipe not in results:
-                results[model.recipe] = evaluate_model(fitted, test.future, K)
+                results[model.recipe] = evaluate_model(fitted, test.future, K, full=False)
             faults = scoring_faults(fitted)
         except OSError:
             raise  # A full disk is no fault of the model's.

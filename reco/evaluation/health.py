@@ -7,6 +7,8 @@ import numpy as np
 from reco.arrays import Ints
 from reco.core.ranking import block_rows
 from reco.core.scorer import NO_OPINION
+from reco.data.histories import Histories
+from reco.data.queries import Queries
 from reco.errors import InputError
 from reco.evaluation.leaderboard import K
 from reco.models import Popular
@@ -16,7 +18,11 @@ from reco.recommender.recommender import Recommender
 def scoring_faults(model: Recommender) -> list[str]:
     if model.model == Popular():  # The last resort, and equal counts are no fault of its own.
         return []
-    scores = model.scorer.score(model.queries(_probe(model)))
+    queries = model.queries(_probe(model))
+    if not len(queries):  # A site without events has only its visitors' first clicks.
+        items = np.arange(min(len(model.items), block_rows(queries)))
+        queries = Queries(Histories.of_items(np.arange(len(items) + 1), items, len(model.items)))
+    scores = model.scorer.score(queries)
     cells = scores if isinstance(scores, np.ndarray) else scores.toarray()
     if not (np.isfinite(cells) | (cells == NO_OPINION)).all():
         return ["it gives scores that are not finite"]

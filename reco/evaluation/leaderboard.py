@@ -18,6 +18,8 @@ from reco.recommender.recommender import Recommender
 K = 10
 MAIN_METRIC = f"ndcg_at_{K}"
 
+_NOT_OF_LISTS = ("auc", "rmse", "mae", "nmae", "prediction_coverage")
+
 
 class Candidate(BaseModel):
     name: str
@@ -42,10 +44,9 @@ class Candidate(BaseModel):
         start = perf_counter()
         result = evaluate_model(model, holdout.future, K)
         metrics = {
-            name if name in ("rmse", "mae") else f"{name}_at_{K}": result[name] for name in result
+            name if name in _NOT_OF_LISTS else f"{name}_at_{K}": result[name] for name in result
         }
-        metrics[f"warm_{MAIN_METRIC}"] = result.among(warm=True)
-        metrics[f"cold_{MAIN_METRIC}"] = result.among(warm=False)
+        metrics |= {f"{name}_{MAIN_METRIC}": group["ndcg"] for name, group in result.groups.items()}
         seconds, users = perf_counter() - start, len(result.per_user)
         return self.model_copy(
             update={"metrics": metrics, "users": users, "evaluate_seconds": seconds}

@@ -1,11 +1,14 @@
 """The metrics, as plain functions of arrays."""
 
+from dataclasses import astuple
 from math import sqrt
 
 import numpy as np
 
 from reco.arrays import Bools, Floats, Ints
 from reco.evaluation.estimates import UNKNOWN, Estimate, linearised, mean
+
+_ATTENTION = 0.5 ** (1 / 4)  # The fifth slot is seen half as often as the first.
 
 
 def list_metrics(hits: Bools, relevant: Ints, k: int) -> dict[str, Floats]:
@@ -21,9 +24,14 @@ def list_metrics(hits: Bools, relevant: Ints, k: int) -> dict[str, Floats]:
         "ndcg": (hits / np.log2(1 + positions)).sum(axis=1) / ideals[ideal_lengths - 1],
         "precision": found / k,
         "recall": found / relevant,
+        "f1": 2 * found / (k + relevant),
         "map": (hits * hits.cumsum(axis=1) / positions).sum(axis=1) / relevant,
         "mrr": (hits / positions).max(axis=1, initial=0),
         "hit_rate": (found > 0).astype(np.float64),
+        "half_life": hits
+        @ _ATTENTION ** (positions - 1)
+        * (1 - _ATTENTION)
+        / (1 - _ATTENTION**ideal_lengths),
     }
 
 
@@ -41,12 +49,17 @@ def coverage(lists: Ints, catalogue: int) -> Estimate:
     return Estimate(float(value), float(max(value - half, 0)), float(min(value + half, 1)))
 
 
-def rating_errors(users: Ints, errors: Floats, largest: float) -> dict[str, Estimate]:
-    """RMSE and MAE over all ratings, given the largest error that the scale allows."""
+def rating_errors(
+    users: Ints, errors: Floats, supported: Bools, largest: float
+) -> dict[str, Estimate]:
+    """RMSE, MAE and NMAE over all ratings, given the largest error that the scale allows."""
     rows = np.unique(users, return_inverse=True)[1]
     counts = np.bincount(rows)
     squared = mean(linearised(np.bincount(rows, errors**2), counts), highest=largest**2)
+    absolute = mean(linearised(np.bincount(rows, np.abs(errors)), counts), highest=largest)
     return {
         "rmse": Estimate(sqrt(squared.value), sqrt(squared.low), sqrt(squared.high)),
-        "mae": mean(linearised(np.bincount(rows, np.abs(errors)), counts), highest=largest),
+        "mae": absolute,
+        "nmae": Estimate(*(bound / (largest or 1) for bound in astuple(absolute))),
+        "prediction_coverage": mean(linearised(np.bincount(rows, supported), counts)),
     }

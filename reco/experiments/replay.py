@@ -12,7 +12,6 @@ from reco.experiments.analysis import AbResult, compare_arms, compare_paired
 from reco.experiments.assignment import assign
 from reco.recommender.recommender import Recommender
 
-_VISIT_GAP = 30 * 60 * 1_000_000
 _MOST_VISITS = 20  # Each visit is scored from the whole history, so all would cost its square.
 _VISITS_AT_ONCE = 4096
 
@@ -36,6 +35,7 @@ def replay(model: Recommender, holdout: Holdout, k: int) -> pd.DataFrame:
     past, future = holdout.past.events, holdout.future.events
     log = past.followed_by(future)
     users, firsts, stops = _visits(future)
+    stored = model.users.find(holdout.future.users.ids)
     indices = model.items.find(holdout.future.items.ids)
 
     def seen_by_model(stretches: Histories) -> Histories:
@@ -45,7 +45,13 @@ def replay(model: Recommender, holdout: Holdout, k: int) -> pd.DataFrame:
     for start in range(0, len(users), _VISITS_AT_ONCE):
         now = slice(start, start + _VISITS_AT_ONCE)
         so_far = log.stretches(log.starts[users[now]], past.starts[users[now] + 1] + firsts[now])
-        shown = model.rank(Queries(seen_by_model(so_far), holdout.past.repeats), k).items
+        queries = Queries(
+            seen_by_model(so_far),
+            holdout.past.repeats,
+            users=stored[users[now]],
+            context=holdout.future.occasions(firsts[now]),
+        )
+        shown = model.rank(queries, k).items
         taken = seen_by_model(future.stretches(firsts[now], stops[now]))
         clicks[now], impressions[now] = hits_in(shown, taken).sum(axis=1), (shown >= 0).sum(axis=1)
     visits = pd.DataFrame({"clicks": clicks, "impressions": impressions})
@@ -53,10 +59,9 @@ def replay(model: Recommender, holdout: Holdout, k: int) -> pd.DataFrame:
 
 
 def _visits(events: Histories) -> tuple[Ints, Ints, Ints]:
-    """Each visit's user, first event and end. Half an hour's pause ends a visit."""
+    """Each visit's user, first event and end."""
     rows = events.rows
-    begins = (np.diff(rows, prepend=-1) > 0) | (np.diff(events.times, prepend=0) > _VISIT_GAP)
-    firsts = np.flatnonzero(begins)
+    firsts = np.flatnonzero(events.visit_begins)
     users, stops = rows[firsts], np.append(firsts[1:], len(rows))[: len(firsts)]
     early = np.arange(len(users)) - np.searchsorted(users, users) < _MOST_VISITS
     return users[early], firsts[early], stops[early]

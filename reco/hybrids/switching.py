@@ -1,16 +1,17 @@
-from typing import Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
 from reco.core.fitter import Fitter
-from reco.core.model import AnyModel, Model, as_model
+from reco.core.model import AnyModel, as_model
 from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
+from reco.hybrids.hybrid import Hybrid, content_or
 from reco.scorers.switch import Switch
 
 
-class Switching(Model):
+class Switching(Hybrid):
     """One model where enough is known of the user and the item, another elsewhere (Burke, 2002)."""
 
     kind: Literal["switching"] = "switching"
@@ -22,22 +23,16 @@ class Switching(Model):
     min_item_likes: NonNegativeInt = 1
     """Items with fewer likes are scored by the cold model."""
 
-    def missing(self, data: Dataset) -> str | None:
-        return self.warm.missing(data) or self._cold(data).missing(data)
-
-    def resolved(self, data: Dataset) -> Self:
-        parts = {"warm": self.warm.resolved(data), "cold": self._cold(data).resolved(data)}
-        return self.model_copy(update=parts)
+    def defaults(self, data: Dataset) -> dict[str, Any]:
+        return {"cold": content_or("item_knn", data)}
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
+        warm, cold = self.resolved(data).nested
         likes = np.diff(data.strengths_by_item.indptr)
         return Switch(
-            fitter.fit(self.warm, data),
-            fitter.fit(self._cold(data), data),
+            fitter.fit(warm, data),
+            fitter.fit(cold, data),
+            (warm.kind, cold.kind),
             self.min_user_likes,
             np.flatnonzero(likes < self.min_item_likes),
         )
-
-    def _cold(self, data: Dataset) -> Model:
-        content = as_model("tfidf")
-        return self.cold or (as_model("item_knn") if content.missing(data) else content)

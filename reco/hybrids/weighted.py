@@ -1,19 +1,20 @@
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
 from reco.core.fitter import Fitter
-from reco.core.model import AnyModel, Model, as_model
+from reco.core.model import AnyModel
 from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
 from reco.data.splits import split
 from reco.hybrids.blend_weights import learn_weights
+from reco.hybrids.hybrid import Hybrid, possible
 from reco.scorers.blend import Blend
 
 _DEFAULT_PARTS = ("item_knn", "user_knn", "als", "tfidf")
 
 
-class Weighted(Model):
+class Weighted(Hybrid):
     """A weighted sum of the parts' z-scores (Burke, 2002).
 
     The weights are learned on held-out events that the parts, fitted for that purpose, never saw.
@@ -34,21 +35,17 @@ class Weighted(Model):
             raise ValueError("At least one weight must be above zero")
         return self
 
-    def missing(self, data: Dataset) -> str | None:
-        return next(filter(None, (part.missing(data) for part in self._parts(data))), None)
-
-    def resolved(self, data: Dataset) -> Self:
-        return self.model_copy(update={"parts": tuple(p.resolved(data) for p in self._parts(data))})
+    def defaults(self, data: Dataset) -> dict[str, Any]:
+        return {"parts": possible(_DEFAULT_PARTS, data)}
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
-        parts, weights = self._parts(data), self.weights
+        parts, weights = self.resolved(data).nested, self.weights
         if weights is None:
             inner = split(data).test
             weights = learn_weights([fitter.fit(p, inner.past) for p in parts], inner, self.seed)
         used = [n for n, weight in enumerate(weights) if weight > 0]
         return Blend(
-            tuple(fitter.fit(parts[n], data) for n in used), tuple(weights[n] for n in used)
+            tuple(fitter.fit(parts[n], data) for n in used),
+            tuple(parts[n].kind for n in used),
+            tuple(weights[n] for n in used),
         )
-
-    def _parts(self, data: Dataset) -> tuple[Model, ...]:
-        return self.parts or tuple(p for p in map(as_model, _DEFAULT_PARTS) if not p.missing(data))

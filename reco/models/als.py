@@ -49,7 +49,7 @@ class Als(Model):
                 random_state=self.seed,
             )
             trainer.fit(confidences, show_progress=False)
-            item_factors = trainer.item_factors * _connected_items(data)[:, None]
+            item_factors = trainer.item_factors * connected_items(data)[:, None]
         return Factors.of(item_factors, regularization, scale, data)
 
 
@@ -60,7 +60,7 @@ def _noise_level(data: Dataset) -> float:
     return sum(sqrt(max(data.strengths.nnz, 1) / max(count, 1)) for count in active)
 
 
-def _connected_items(data: Dataset) -> Bools:
+def connected_items(data: Dataset) -> Bools:
     """Items liked by someone who shares a like with another. The others' factors are noise."""
     shared = np.diff(data.strengths_by_item.indptr) > 1
     connected_users = data.strengths @ shared.astype(np.float32) > 0

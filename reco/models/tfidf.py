@@ -1,20 +1,27 @@
-import re
-import unicodedata
-from typing import Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import BeforeValidator, PositiveFloat, PositiveInt
+from scipy.sparse import hstack
 
-from reco.arrays import sparse, transposed
+from reco.arrays import Sparse, as_sparse, row_norms, unit_rows
 from reco.core.fitter import Fitter
 from reco.core.model import Model
 from reco.core.scorer import Scorer
-from reco.data.attributes import kind_of
+from reco.data import terms
+from reco.data.attributes import column_named, kind_of
 from reco.data.dataset import Dataset
-from reco.errors import InputError, suggestion
+from reco.data.reading.roles import plain
+from reco.errors import InputError
 from reco.scorers.content import Content
 
-_WORD = re.compile(r"\w\w+")
+_CAST = ("cast", "actors", "stars", "starring")
+_PEOPLE = (*_CAST, "director", "directors", "author", "authors", "bookauthor", "artist", "brand")
+
+
+def _weighted(fields: Any) -> Any:
+    return dict.fromkeys(fields, 1.0) if isinstance(fields, list | tuple) else fields
 
 
 class Tfidf(Model):
@@ -24,40 +31,60 @@ class Tfidf(Model):
     """
 
     kind: Literal["tfidf"] = "tfidf"
-    fields: tuple[str, ...] | None = None
-    """The item table's columns to read. By default, all that hold text."""
+    fields: Annotated[dict[str, PositiveFloat], BeforeValidator(_weighted)] | None = None
+    """Columns, or each with its weight. By default all text, lists and categories."""
+    leading_cast: PositiveInt = 5
+    """How many of a list of actors count."""
 
     def missing(self, data: Dataset) -> str | None:
-        if not self._columns(data.item_attributes):
+        if not self._fields(data.item_attributes):
             return "an item table with text, such as titles or genres (--items)"
         return None
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
-        from sklearn.feature_extraction.text import TfidfVectorizer
+        blocks, names = [], []
+        for field, weight in self._fields(data.item_attributes).items():
+            column = column_named(data.item_attributes, field, "item")
+            counts, found = terms.counted(self._terms(field, column), len(column))
+            blocks.append(weight * _tf_idf(counts))
+            names.append(found)
+        return Content(unit_rows(as_sparse(hstack(blocks))), names[0].append(names[1:]))
 
-        table = data.item_attributes[self._columns(data.item_attributes)]
-        documents = [_terms(cells) for cells in table.itertuples(index=False)]
-        vectorizer = TfidfVectorizer(analyzer=list, sublinear_tf=True, dtype=np.float32)
-        # One made-up document keeps the vocabulary from being empty.
-        matrix = vectorizer.fit_transform([*documents, [""]])[:-1]
-        features = sparse(matrix.indptr, matrix.indices, matrix.data, matrix.shape[1])
-        return Content(features, transposed(features))
+    def _fields(self, table: pd.DataFrame) -> dict[str, float]:
+        if self.fields is not None and len(table.columns):
+            return self.fields
+        worded = (
+            n
+            for n in table.columns
+            if kind_of(table[n]) in ("list", "category") or terms.is_prose(table[n])
+        )
+        return dict.fromkeys(sorted(worded), 1.0)
 
-    def _columns(self, table: pd.DataFrame) -> list[str]:
-        if self.fields is None or not len(table.columns):
-            return [
-                name
-                for name in table.columns
-                if kind_of(table[name]) in ("text", "category", "list")
-            ]
-        for name in self.fields:
-            if name not in table.columns:
-                raise InputError(
-                    f"The item table has no '{name}'. {suggestion(name, table.columns)}"
-                )
-        return list(self.fields)
+    def _terms(self, field: str, column: "pd.Series[Any]") -> terms.Terms:
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        kind = kind_of(column)
+        if kind in ("time", "vector"):
+            raise InputError(f"Model 'tfidf' cannot read '{field}', a column of {kind}s.")
+        if kind == "number":
+            return terms.ranges(column, terms.range_edges(column))
+        if kind != "text" or plain(field) in _PEOPLE:
+            return terms.members(column, self.leading_cast if plain(field) in _CAST else None)
+        rows, words = terms.words(column)
+        telling = ~pd.Series(words, dtype="str").isin(ENGLISH_STOP_WORDS).to_numpy()
+        return rows[telling], words.filter(telling)
 
 
-def _terms(cells: tuple[object, ...]) -> list[str]:
-    texts = (str(cell) for cell in cells if isinstance(cell, str | list))
-    return _WORD.findall(unicodedata.normalize("NFKC", " ".join(texts)).casefold())
+def _tf_idf(counts: Sparse) -> Sparse:
+    """Scaled so that long and short fields count alike, and a near-constant one little."""
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    if not counts.nnz:
+        return counts
+    transformer = TfidfTransformer(norm=None, sublinear_tf=True).fit(counts)
+    weights = as_sparse(transformer.transform(counts))
+    norms = row_norms(weights)
+    # The idf of a term that every described item has.
+    least = np.log((1 + len(norms)) / (1 + np.count_nonzero(norms))) + 1
+    surprise = float(transformer.idf_[counts.indices].mean() - least)
+    return weights * np.float32(np.clip(surprise / 2, 0.05, 1) / norms[norms > 0].mean())

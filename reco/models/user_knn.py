@@ -1,34 +1,27 @@
 from typing import Literal
 
-from pydantic import NonNegativeFloat, PositiveInt
+from pydantic import PositiveInt
 
+from reco.arrays import transposed
 from reco.core.fitter import Fitter
-from reco.core.model import Model
 from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
-from reco.scorers.biases import Biases
+from reco.models.knn import Knn
 from reco.scorers.neighbours import Neighbours
 
 
-class UserKnn(Model):
-    """similarity(v) = h . x(v) / (|h| |x(v)| + shrinkage) for the users v nearest to history h.
+class UserKnn(Knn):
+    """The likes of the users whose histories are nearest to the asker's (Herlocker et al., 1999).
 
-    Neighbours are found when a list is asked for (Herlocker et al., 1999).
+    Neighbours are found when a list is asked for.
     """
 
     kind: Literal["user_knn"] = "user_knn"
     neighbours: PositiveInt = 50
     """How many similar users speak for each asker."""
-    shrinkage: NonNegativeFloat = 10.0
-    """Draws similarities that rest on few items towards zero."""
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
-        biases = Biases.of(data)
-        return Neighbours(
-            data.strengths,
-            data.strengths_by_item,
-            self.neighbours,
-            self.shrinkage,
-            biases,
-            biases.residuals(data.histories) if biases else None,
-        )
+        similarity, ratings = self.measures(data, of_items=False, usual_shrinkage=10.0)
+        rows, count = similarity.rows(data.histories), min(self.neighbours, len(data.users))
+        sizes = similarity.sizes(rows)
+        return Neighbours(data.strengths, similarity, transposed(rows), sizes, count, ratings)

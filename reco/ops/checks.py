@@ -1,6 +1,6 @@
 """The Great Expectations suite that data must pass before anything is trained on it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import great_expectations.expectations as gxe
@@ -13,7 +13,7 @@ from reco.data.findings import OFF_THE_SCALE
 from reco.data.profile import Profile
 from reco.data.snapshot import Snapshot
 from reco.ops.expectations import Rule, users_rule, validate
-from reco.ops.settings import Expectation
+from reco.ops.settings import Settings
 from reco.report.summary import Check
 
 _SAMPLE = 50_000
@@ -26,7 +26,7 @@ def run_checks(
     profile: Profile,
     snapshot: Snapshot,
     last_accepted: Snapshot | None,
-    expectations: Sequence[Expectation],
+    settings: Settings,
 ) -> list[Check]:
     """Checks totals and changes, as a table of one row, and then the events and attributes."""
     off_the_scale = profile.rejected_by_reason.get(OFF_THE_SCALE, 0)
@@ -38,7 +38,9 @@ def run_checks(
         "unusable": snapshot.unusable_share,
         "off_the_scale": off_the_scale / max(off_the_scale + profile.events, 1),
     }
-    rules = list(_rules_for_totals(profile))
+    # A new site may have only a catalogue, but events never vanish once it has had some.
+    needs_events = bool(settings.data.events or (last_accepted and last_accepted.events))
+    rules = list(_rules_for_totals(profile, needs_events))
     for change in changes(data, snapshot, last_accepted):
         totals[change.check] = float(change.value)
         within = _at_most(change.check, float(change.most))
@@ -51,7 +53,9 @@ def run_checks(
     checks += validate(data.where(sampled).to_frame(), list(_rules_for_events(data)))
 
     for table in ("events", "items", "users"):
-        if stated := [expectation for expectation in expectations if expectation.table == table]:
+        if stated := [
+            expectation for expectation in settings.expectations if expectation.table == table
+        ]:
             frame = _frame(data, table)
             checks += validate(frame, [users_rule(one, list(frame.columns)) for one in stated])
     return checks
@@ -69,9 +73,9 @@ def _at_most(column: str, most: float) -> Any:
     return gxe.ExpectColumnValuesToBeBetween(column=column, max_value=most)
 
 
-def _rules_for_totals(profile: Profile) -> Iterator[Rule]:
+def _rules_for_totals(profile: Profile, needs_events: bool) -> Iterator[Rule]:
     def at_least(column: str, fewest: int) -> Any:
-        return gxe.ExpectColumnValuesToBeBetween(column=column, min_value=fewest)
+        return gxe.ExpectColumnValuesToBeBetween(column=column, min_value=int(fewest))
 
     reasons = ", ".join(f"{why}: {count:,}" for why, count in profile.rejected_by_reason.items())
     yield Rule(
@@ -84,7 +88,7 @@ def _rules_for_totals(profile: Profile) -> Iterator[Rule]:
         _at_most("off_the_scale", _MOST_OFF_THE_SCALE),
         "Many ratings are off the scale. Check the export, and the settings `scale` and `missing`.",
     )
-    yield Rule("there are events", at_least("events", 1), "There are no usable events.")
+    yield Rule("there are events", at_least("events", needs_events), "There are no usable events.")
     if profile.events:
         single = "There is only one {0}. Check which column holds the {0}: --column {0}=NAME."
         yield Rule("there are several users", at_least("users", 2), single.format("user"))

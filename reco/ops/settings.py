@@ -14,7 +14,8 @@ from reco.errors import InputError
 
 SETTINGS_FILE = "reco.toml"
 _DEMO_SUFFIX = "-demo"
-_DEFAULT_MODELS = ("popular", "item_knn", "user_knn", "als", "tfidf", "weighted", "switching")
+# Where too few events leave a tie, the earlier wins, so those that need the fewest come first.
+_DEFAULT_MODELS = ("tfidf", "switching", "weighted", "item_knn", "user_knn", "als", "popular")
 
 
 class Expectation(Section):

@@ -123,7 +123,7 @@ class Tracker:
             name=validation.source[:200],
             digest=validation.profile.fingerprint,
             source_type="local",
-            source=json.dumps({"uri": str(self._run.settings.data.events[0].origin)}),
+            source=json.dumps({"uri": str(self._run.settings.data.sources[0].origin)}),
             profile=validation.profile.model_dump_json(),
         )
         self._client.log_inputs(

@@ -32,9 +32,9 @@ def read_data(run: Run, settings: DataSettings) -> None:
 def check_data(run: Run, accept_changes: bool = False) -> None:
     from reco.ops.checks import run_checks  # Slow to import, so unreadable data is told first.
 
-    validation, expectations = run.validation, run.settings.expectations
+    validation = run.validation
     snapshots = run.snapshot, _last_accepted(run)
-    checks = run_checks(run.dataset, validation.profile, *snapshots, expectations)
+    checks = run_checks(run.dataset, validation.profile, *snapshots, run.settings)
     for check in checks:
         check.waived = accept_changes and check.waivable
     validation.checks = checks

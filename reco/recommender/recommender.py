@@ -1,5 +1,6 @@
 """A fitted model with all that it needs to answer in ids."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from numbers import Integral
@@ -9,21 +10,26 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from reco.arrays import Bools, Floats, Ints, starts_of
+from reco.arrays import Bools, Floats, Ints
 from reco.core import store
 from reco.core.fitter import Fitter
 from reco.core.model import Model
-from reco.core.ranking import Ranking, Source, block_rows, rank
+from reco.core.ranking import Ranking, Source, rank
 from reco.core.scorer import Scorer
-from reco.data.dataset import Dataset
+from reco.data.conditions import fitting
+from reco.data.dataset import Dataset, microseconds
 from reco.data.histories import Histories
 from reco.data.queries import Queries
 from reco.data.ratings import RatingScale
 from reco.data.vocabulary import Id, Ids, Vocabulary, as_ids
 from reco.errors import InputError
-from reco.executor import map_blocks
-from reco.models import Popular
+from reco.models import Demographic, Popular
+from reco.recommender import requests
+from reco.recommender.explanations import explanations
+from reco.recommender.onboarding import popular_and_varied
+from reco.recommender.requests import Facts, History
 from reco.recommender.titles import match_titles, title_column
+from reco.scorers.biases import Biases
 
 _SOURCES = pd.Index([source.name.lower() for source in Source], dtype="str")
 _MOST_TITLES_LISTED = 10
@@ -50,14 +56,19 @@ class Recommender:
     """Of the data that it was fitted on."""
     trained_until: datetime | None
     """The time of the last event that it has seen."""
+    biases: Biases | None
+    """They predict the ratings for which the scorer has no evidence."""
+    profile_columns: tuple[str, ...]
+    context_columns: tuple[str, ...]
 
     @classmethod
     def fit(cls, model: Model, data: Dataset, fitter: Fitter | None = None) -> Self:
         fitter = fitter or Fitter()
+        scorer = fitter.fit(model, data)
         return cls(
             model,
-            fitter.fit(model, data),
-            fitter.fit(Popular(), data),
+            scorer,
+            fitter.fit(Popular() if Demographic().missing(data) else Demographic(), data),
             data.users,
             data.items,
             data.histories,
@@ -66,6 +77,9 @@ class Recommender:
             data.repeats,
             data.fingerprint,
             data.last_event,
+            Biases.of(data) if scorer.predicts_ratings else None,
+            tuple(data.user_attributes.columns),
+            (*data.context.columns, *requests.CALENDAR),
         )
 
     @classmethod
@@ -83,38 +97,51 @@ class Recommender:
         users: Ids | None = None,
         k: int = 10,
         *,
-        history: Ids | None = None,
+        history: History | None = None,
+        profile: Facts | None = None,
+        context: Facts | None = None,
         allow: Ids | None = None,
         deny: Ids | None = None,
+        require: str | Sequence[str] = (),
+        explain: bool = False,
     ) -> pd.DataFrame:
         """Lists as a table of `user`, `item`, `rank`, `score` and `source`.
 
-        `history` holds liked items, oldest first. Alone it describes a visitor; with `users` it
-        joins what is stored for each. Ids that the model does not know are passed over.
+        `history` holds liked items, oldest first, or maps items to ratings. Alone it describes a
+        visitor; with `users` it joins what is stored for each. Unknown ids are passed over.
+        `require` holds conditions such as "price <= 20". `explain` adds each item's `reason`, and
+        its `causes`, whose amounts add up to the score.
         """
-        if users is None and history is None:
-            raise InputError("Say who the lists are for: give users, a history, or both.")
+        if users is None and history is None and profile is None and not require:
+            raise InputError("Say who the lists are for: give users, a history or a profile.")
         askers = pd.Index([None], dtype="str") if users is None else as_ids(users)
-        queries = self.queries(self.users.find(askers))
+        queries = replace(
+            self.queries(self.users.find(askers)),
+            allowed=self._allowed(allow, deny, require),
+            profiles=requests.facts(profile, self.profile_columns, len(askers), "profile"),
+            context=requests.facts(context, self.context_columns, len(askers), "context"),
+        )
         if history is not None:
-            liked = self._known(history)
-            starts = starts_of(np.full(len(askers), len(liked)))
-            latest = Histories.of_items(starts, np.tile(liked, len(askers)), len(self.items))
-            queries = Queries(queries.histories.followed_by(latest).merged(), self.repeats)
-        queries = replace(queries, allowed=self._allowed(allow, deny))
-        return self._table(self.rank(queries, k), askers, "user", "item")
+            latest = requests.answers(history, self.items, self.scale, self._now)
+            joined = queries.histories.followed_by(latest.take(np.zeros(len(askers), np.int64)))
+            queries = replace(queries, histories=joined.merged(), fingerprint=None)
+        ranking = self.rank(queries, k)
+        table = self._table(ranking, askers, "user", "item")
+        return table.assign(**explanations(self, queries, ranking)) if explain else table
 
-    def similar(self, items: Ids, k: int = 10) -> pd.DataFrame:
-        """For each item, given by id or title, the list for someone who likes only that item.
+    def similar(self, items: Ids, k: int = 10, require: str | Sequence[str] = ()) -> pd.DataFrame:
+        """For each item, given by id or title, the items most like it.
 
         The columns are `item`, `similar`, `rank`, `score` and `source`.
         """
         indices = self.items.find(as_ids([self.find_item(item) for item in as_ids(items)]))
-        histories = Histories.of_items(np.arange(len(indices) + 1), indices, len(self.items))
-        ranking = self.rank(Queries(histories), k)
+        starts = np.arange(len(indices) + 1)
+        histories = requests.likes(starts, indices, len(self.items), self.scale, self._now)
+        queries = Queries(histories, allowed=self._allowed(None, None, require))
+        ranking = rank(self.scorer, queries, list_length(k), self.fallback, alike=True)
         return self._table(ranking, self.items.ids.take(indices), "item", "similar")
 
-    def predict(self, users: Ids, items: Ids) -> Floats:
+    def predict(self, users: Ids, items: Ids, context: Facts | None = None) -> Floats:
         """The rating that each user would give to the item at the same position."""
         user_indices, item_indices = self.users.find(as_ids(users)), self.items.find(as_ids(items))
         if len(user_indices) != len(item_indices):
@@ -122,7 +149,16 @@ class Recommender:
                 f"Ratings are predicted for pairs, but {len(user_indices)} users came with "
                 f"{len(item_indices)} items."
             )
-        return self.predict_indices(user_indices, item_indices)
+        occasions = requests.facts(context, self.context_columns, len(user_indices), "context")
+        return self.predict_indices(user_indices, item_indices, occasions)[0]
+
+    def questions(self, k: int = 10) -> pd.DataFrame:
+        """Popular and varied items to ask a new user about. The answers are their `history`."""
+        limit = self.scorer.eligible
+        eligible = np.ones(len(self.items), np.bool_) if limit is None else limit
+        chosen = popular_and_varied(self.histories, self.item_attributes, eligible, list_length(k))
+        ids = self.items.ids.take(chosen)
+        return pd.DataFrame({"item": ids, "title": self.titles(ids)})
 
     def find_item(self, name: Id) -> str:
         """The id of the item that has this id, or else this title."""
@@ -158,37 +194,56 @@ class Recommender:
     def rank(self, queries: Queries, k: int) -> Ranking:
         return rank(self.scorer, queries, list_length(k), self.fallback)
 
-    def predict_indices(self, users: Ints, items: Ints) -> Floats:
-        if self.scale is None:
+    def predict_indices(
+        self, users: Ints, items: Ints, context: pd.DataFrame | None = None
+    ) -> tuple[Floats, Bools]:
+        """The ratings, and for which of them the scorer had evidence."""
+        if self.scale is None or (self.scorer.predicts_ratings and self.biases is None):
             raise InputError("This model was fitted on data without ratings, so it predicts none.")
-        if not self.scorer.predicts_ratings:
+        if self.biases is None:
             raise InputError(
                 f"Model '{self.model.kind}' ranks items and predicts no ratings. "
-                "Use item_knn or user_knn."
+                "Use svd, neural, baseline or a kNN."
             )
-        order = np.argsort(users, kind="stable")
-        askers, rows = np.unique(users[order], return_inverse=True)
-        queries = self.queries(askers)
-        ratings = np.empty(len(users), np.float32)
+        # One query for each user, or for each user and occasion.
+        keys = users.astype(np.int64)
+        if context is not None and len(context.columns):
+            occasions = context.groupby(list(context.columns), dropna=False, observed=True).ngroup()
+            keys = keys * len(keys) + occasions.to_numpy()
+        order = np.argsort(keys, kind="stable")
+        _, firsts, rows = np.unique(keys[order], return_index=True, return_inverse=True)
+        asking = None if context is None else context.take(order[firsts])
+        queries, items = replace(self.queries(users[order[firsts]]), context=asking), items[order]
 
-        def predict(block: slice) -> None:
-            pairs = slice(*np.searchsorted(rows, [block.start, block.stop]))
-            asked = rows[pairs] - block.start, items[order[pairs]]
-            ratings[order[pairs]] = self.scorer.predict(queries.block(block), *asked)
+        own, listed = np.full(len(items), np.nan, np.float32), items >= 0
+        own[listed] = self.scorer.predict(queries, rows[listed], items[listed])
+        ratings = np.where(np.isnan(own), self.biases.predict(queries, rows, items), own)
+        back = np.argsort(order)
+        return np.clip(ratings, self.scale.low, self.scale.high)[back], ~np.isnan(own)[back]
 
-        map_blocks(predict, len(askers), block_rows(queries))
-        return np.clip(ratings, self.scale.low, self.scale.high)
+    @property
+    def _now(self) -> int:
+        return microseconds(self.trained_until) if self.trained_until else 0
 
     def _known(self, items: Ids) -> Ints:
         indices = self.items.find(as_ids(items))
         return indices[indices >= 0]
 
-    def _allowed(self, allow: Ids | None, deny: Ids | None) -> Bools:
+    def _allowed(self, allow: Ids | None, deny: Ids | None, require: str | Sequence[str]) -> Bools:
         allowed = np.full(len(self.items), allow is None)
         if allow is not None:
             allowed[self._known(allow)] = True
         if deny is not None:
             allowed[self._known(deny)] = False
+        if require:
+            conditions = [require] if isinstance(require, str) else require
+            rows = np.flatnonzero(
+                allowed if self.scorer.eligible is None else allowed & self.scorer.eligible
+            )
+            if len(rows):
+                allowed[rows] = fitting(
+                    conditions, self.items.ids[rows], self.item_attributes.iloc[rows]
+                )
         return allowed
 
     def _table(self, ranking: Ranking, askers: "pd.Index[str]", by: str, of: str) -> pd.DataFrame:

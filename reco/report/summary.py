@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from reco.data.findings import Findings
 from reco.data.profile import Profile, SplitProfile
+from reco.evaluation.estimates import Estimate
 from reco.evaluation.evidence import Evidence
 from reco.evaluation.gate import Decision
 from reco.evaluation.leaderboard import Candidate
@@ -52,6 +53,8 @@ class Summary(BaseModel):
     evidence: Evidence
     decision: Decision
     champion: str | None
+    stability: Estimate | None
+    """The share of a list that a new champion has in common with the former one."""
     ab: AbResult
     run_id: str
     """In MLflow."""

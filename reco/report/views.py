@@ -21,14 +21,16 @@ _OUTCOME_STYLES = {"promoted": "green", "refreshed": "green", "kept": "yellow", 
 
 
 def summary_view(summary: Summary) -> RenderableType:
-    decision = summary.decision
+    decision, shared = summary.decision, ""
+    if summary.stability:
+        shared = f" Its lists share {number(summary.stability.value, '.0%')} with the former one's."
     return Group(
         data_view(summary.data, summary.synthetic),
         _split_view(summary.split),
         _leaderboard_view(summary.leaderboard),
         heading("Decision: ") + text(decision.outcome, f"bold {_OUTCOME_STYLES[decision.outcome]}"),
         text(decision.reason),
-        text(f"The champion is version {summary.champion} of '{summary.name}'."),
+        text(f"The champion is version {summary.champion} of '{summary.name}'.{shared}"),
         ab_view(summary.ab),
     )
 

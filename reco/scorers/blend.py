@@ -1,11 +1,13 @@
 """Scores from several scorers, made comparable and added."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from reco.arrays import Floats, Ints, parts_of
-from reco.core.scorer import NO_OPINION, Scorer, Scores
+from reco.core.reasons import Shares, completed
+from reco.core.scorer import NO_OPINION, Scorer, Scores, as_dense
 from reco.data.queries import Queries
 from reco.kernels.blend import add_dense, add_sparse
 
@@ -15,6 +17,7 @@ class Blend(Scorer):
     """score(i) = sum over parts of weight * the z-score of the part's score, per query."""
 
     parts: tuple[Scorer, ...]
+    names: tuple[str, ...]
     weights: tuple[float, ...]
 
     def score(self, queries: Queries) -> Scores:
@@ -23,15 +26,44 @@ class Blend(Scorer):
             add_standardised(total, part.score(queries), weight)
         return total
 
+    def explain(self, query: Queries, items: Ints) -> list[Shares]:
+        parts = zip(self.parts, self.weights, self.names, strict=True)
+        return [s for p, w, name in parts for s in explain_standardised(p, query, items, w, name)]
+
     @property
     def predicts_ratings(self) -> bool:
         return any(part.predicts_ratings for part in self.parts)
 
     def predict(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
-        """The weighted mean of the parts that predict ratings."""
-        able = [n for n, part in enumerate(self.parts) if part.predicts_ratings]
-        ratings = [self.parts[n].predict(queries, rows, items) for n in able]
-        return np.asarray(np.average(ratings, axis=0, weights=[self.weights[n] for n in able]))
+        return mean_rating(self.parts, self.weights, queries, rows, items)
+
+
+def mean_rating(
+    parts: Sequence[Scorer], weights: Sequence[float], queries: Queries, rows: Ints, items: Ints
+) -> Floats:
+    """The weighted mean of the parts that have evidence for a rating."""
+    sums, totals = np.zeros((2, len(rows)))
+    for part, weight in zip(parts, weights, strict=True):
+        if part.predicts_ratings:
+            ratings = part.predict(queries, rows, items)
+            sums += weight * np.nan_to_num(ratings)
+            totals += weight * ~np.isnan(ratings)
+    return np.asarray(sums / np.where(totals > 0, totals, np.nan))
+
+
+def explain_standardised(
+    scorer: Scorer, query: Queries, items: Ints, weight: float = 1.0, name: str = ""
+) -> list[Shares]:
+    """Shares of `weight` times the scorer's z-scores. Standardising is a scale and a shift."""
+    scores, total = scorer.score(query), no_opinions(query)
+    add_standardised(total, scores, weight)
+    opinions = total[0] != NO_OPINION
+    raw, standard = as_dense(scores)[0, opinions], total[0, opinions]
+    if not isinstance(scores, np.ndarray):  # Its absent cells count as zeros, which stay zero.
+        raw, standard = np.append(raw, 0), np.append(standard, 0)
+    scale = np.ptp(standard) / np.ptp(raw) if len(raw) and np.ptp(raw) else 0.0
+    shares = [share.scaled(scale * opinions[items], name) for share in scorer.explain(query, items)]
+    return completed(shares, total[0, items])
 
 
 def no_opinions(queries: Queries) -> Floats:

@@ -1,68 +1,136 @@
-"""Scores from the stored users who are most like the asker."""
+"""Scores from what other users like: those with the nearest histories, profiles, or friends."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
-from reco.arrays import Floats, Ints, Sparse, parts_of, row_norms, sparse_where
+from reco.arrays import (
+    Bools,
+    Floats,
+    Hashes,
+    Ints,
+    Sparse,
+    parts_of,
+    sparse_where,
+    unit_vectors,
+)
+from reco.core.reasons import Kind, Shares
 from reco.core.scorer import Scorer, Scores
 from reco.data.queries import Queries
-from reco.kernels.products import nearest
-from reco.scorers.biases import Biases
-from reco.scorers.products import damped_mean, multiply, present
+from reco.kernels.select import top_k_dense
+from reco.kernels.similarity import nearest
+from reco.scorers.products import multiply, rows_of
+from reco.scorers.rating_neighbours import RatingNeighbours
+from reco.scorers.similarity import Similarity
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbours(Scorer):
-    """score(i) = sum over the nearest users v of similarity(v) * strengths[v, i]."""
+class People(Scorer):
+    """score(i) = sum over some stored users v of weight(v) * strengths[v, i]."""
 
     strengths: Sparse
-    strengths_by_item: Sparse
-    count: int
-    shrinkage: float
-    biases: Biases | None = None
-    residuals: "Sparse | None" = None
-    """Users by items: each stored rating less what the biases expect."""
+
+    _kind: ClassVar[Kind] = "neighbours"
+
+    @abstractmethod
+    def people(self, queries: Queries) -> Sparse:
+        """Queries by stored users: the weight of each who speaks for the asker."""
 
     def score(self, queries: Queries) -> Scores:
-        return multiply(self._similarities(queries), self.strengths)
+        return multiply(self.people(queries), self.strengths)
+
+    def explain(self, query: Queries, items: Ints) -> list[Shares]:
+        people = self.people(query)
+        likes = self.strengths[people.indices][:, items].toarray()
+        counts = (likes[people.data > 0] > 0).sum(axis=0)
+        return Shares.of_people(self._kind, people.data @ likes, counts)
+
+    def themselves(self, queries: Queries) -> Ints:
+        """Each asker's own stored history, which has nothing to teach them, or -1.
+
+        A visitor's is known by its content, so that they get the same list as its owner.
+        """
+        stored, order = self._signatures
+        asked = _signatures(queries.histories.strengths)
+        at = np.minimum(np.searchsorted(stored, asked), len(stored) - 1)
+        twins = np.where(stored[at] == asked, order[at], -1) if len(stored) else at * 0 - 1
+        known = (
+            twins if queries.users is None else np.where(queries.users < 0, twins, queries.users)
+        )
+        return known.astype(np.int32)
+
+    @cached_property
+    def _signatures(self) -> tuple[Hashes, Ints]:
+        signatures = _signatures(self.strengths)
+        order = np.argsort(signatures, kind="stable")
+        return signatures[order], order
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours(People):
+    similarity: Similarity
+    compared_by_item: Sparse
+    sizes: Floats
+    count: int
+    ratings: RatingNeighbours | None
+
+    def people(self, queries: Queries) -> Sparse:
+        asked = self.similarity.rows(queries.histories)
+        measure = self.similarity.measure(asked, self.sizes)
+        sides, count = (parts_of(asked), parts_of(self.compared_by_item)), max(self.count, 1)
+        users, weights = nearest(*sides, measure, self.themselves(queries), count)
+        return sparse_where((users >= 0) & (weights > 0), users, weights, len(self.sizes))
 
     @property
     def predicts_ratings(self) -> bool:
-        return self.biases is not None
+        return self.ratings is not None
 
     def predict(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
-        """The biases, plus the weighted mean of how far the neighbours strayed on the item."""
-        assert self.biases is not None
-        assert self.residuals is not None
-        similar = self._similarities(queries)
-        sums, weights = multiply(similar, self.residuals), multiply(similar, self._rated)
-        return self.biases.predict(queries, rows, items) + damped_mean(sums, weights, rows, items)
+        assert self.ratings is not None
+        return self.ratings.predict(queries, rows, items)
 
-    def _similarities(self, queries: Queries) -> Sparse:
-        """Queries by users: the shrunk cosine with each of the nearest users."""
-        asked = queries.histories.strengths
-        norms, nobody = row_norms(asked), np.full(len(queries), -1, np.int32)
-        count = min(self.count, len(self._norms))
-        matrices = parts_of(asked), parts_of(self.strengths_by_item)
-        users, cosines = nearest(*matrices, norms, self._norms, self.shrinkage, nobody, count + 1)
-        # A stored user finds their own history, which has nothing to teach them. It is known by
-        # its content, so that a visitor with the same history gets the same list.
-        own = norms[:, None]
-        same = np.isclose(self._norms[users], own, rtol=1e-5) & np.isclose(
-            cosines * (own**2 + self.shrinkage), own**2, rtol=1e-5
-        )
-        same[:, -1] = True
-        keep = users >= 0
-        keep[np.arange(len(users)), same.argmax(axis=1)] = False
-        return sparse_where(keep, users, cosines, len(self._norms))
 
-    @cached_property
-    def _norms(self) -> Floats:
-        return row_norms(self.strengths)
+@dataclass(frozen=True, eq=False)
+class ProfileNeighbours(People):
+    """The nearest users by the cosine of what another scorer has learned of them."""
 
-    @cached_property
-    def _rated(self) -> Sparse:
-        assert self.residuals is not None
-        return present(self.residuals)
+    source: Scorer
+    axes: Floats
+    """They take the source's profiles down to a few dimensions."""
+    user_profiles: Floats
+    count: int
+
+    def people(self, queries: Queries) -> Sparse:
+        cosines = unit_vectors(self.source.profiles(queries) @ self.axes) @ self.user_profiles.T
+        own = self.themselves(queries)
+        cosines[own >= 0, own[own >= 0]] = 0
+        nobody = np.zeros(len(queries) + 1, np.int64), np.zeros(0, np.int32)
+        everybody = np.ones(len(self.user_profiles), np.bool_)
+        users, weights = top_k_dense(cosines, nobody, everybody, max(self.count, 1))
+        return sparse_where(weights > 1e-4, users, weights, len(everybody))
+
+
+@dataclass(frozen=True, eq=False)
+class Friends(People):
+    """Each of the asker's friends counts equally."""
+
+    links: Sparse
+
+    _kind: ClassVar[Kind] = "friends"
+
+    def people(self, queries: Queries) -> Sparse:
+        return rows_of(self.links, queries)
+
+    def knows(self, queries: Queries) -> Bools:
+        return np.diff(self.people(queries).indptr) > 0
+
+
+def _signatures(matrix: Sparse) -> Hashes:
+    """Per row, a number that is equal for equal sets of columns."""
+    mixed = (matrix.indices.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed ^= mixed >> np.uint64(29)
+    sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed * mixed, dtype=np.uint64)])
+    return np.asarray(sums[matrix.indptr[1:]] - sums[matrix.indptr[:-1]])

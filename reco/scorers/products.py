@@ -1,13 +1,10 @@
-"""The sparse kernels, on SciPy matrices."""
+"""The sparse product, on SciPy matrices."""
 
 import numpy as np
 
-from reco.arrays import Floats, Ints, Sparse, parts_of, sparse
+from reco.arrays import Sparse, parts_of, sparse, starts_of
+from reco.data.queries import Queries
 from reco.kernels.products import product
-
-# The weight of an imagined neighbour who agrees with the biases, so that one faint real
-# neighbour cannot decide a rating.
-_PRIOR_WEIGHT = 0.25
 
 
 def multiply(left: Sparse, right: Sparse) -> Sparse:
@@ -15,12 +12,9 @@ def multiply(left: Sparse, right: Sparse) -> Sparse:
     return sparse(*product(parts_of(left), parts_of(right), width), width)
 
 
-def present(matrix: Sparse) -> Sparse:
-    """A one in each stored cell."""
-    return sparse(matrix.indptr, matrix.indices, np.ones_like(matrix.data), matrix.shape[1])
-
-
-def damped_mean(sums: Sparse, weights: Sparse, rows: Ints, items: Ints) -> Floats:
-    """The given cells of `sums / weights`, drawn towards zero. Item -1 gives zero."""
-    means = sums.toarray()[rows, items] / (weights.toarray()[rows, items] + _PRIOR_WEIGHT)
-    return np.where(items >= 0, means, np.float32(0))
+def rows_of(by_user: Sparse, queries: Queries) -> Sparse:
+    """Each asker's row of a matrix of stored users. A stranger's is empty."""
+    users = np.full(len(queries), -1) if queries.users is None else queries.users
+    known = users >= 0
+    picks = sparse(starts_of(known), users[known], np.ones(known.sum()), by_user.shape[0])
+    return multiply(picks, by_user)

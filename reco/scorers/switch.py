@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from reco.arrays import Bools, Floats, Ints
+from reco.core.reasons import Shares
 from reco.core.scorer import Scorer, Scores
 from reco.data.queries import Queries
-from reco.scorers.blend import no_opinions, standardised
+from reco.scorers.blend import explain_standardised, no_opinions, standardised
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,11 +17,14 @@ class Switch(Scorer):
 
     warm: Scorer
     cold: Scorer
+    names: tuple[str, str]
     min_user_likes: int
     cold_items: Ints
 
     def score(self, queries: Queries) -> Scores:
-        known = self._known(queries)
+        return self._switched(queries, self._known(queries))
+
+    def _switched(self, queries: Queries, known: Bools) -> Floats:
         warm_rows, cold_rows = np.flatnonzero(known), np.flatnonzero(~known)
         scores = no_opinions(queries)
         scores[cold_rows] = standardised(self.cold, queries.take(cold_rows))
@@ -31,6 +35,20 @@ class Switch(Scorer):
         scores[warm_rows] = mixed
         return scores
 
+    def similar(self, queries: Queries) -> Scores:
+        """One item is no short history: what counts is how much is known of that item."""
+        return self._switched(queries, ~np.isin(queries.histories.items, self.cold_items))
+
+    def explain(self, query: Queries, items: Ints) -> list[Shares]:
+        warm = self._known(query)[0] & ~np.isin(items, self.cold_items)
+        sides = zip((self.warm, self.cold), self.names, (warm, ~warm), strict=True)
+        return [
+            share.scaled(used * 1.0)
+            for part, name, used in sides
+            if used.any()
+            for share in explain_standardised(part, query, items, name=name)
+        ]
+
     @property
     def predicts_ratings(self) -> bool:
         return self.warm.predicts_ratings or self.cold.predicts_ratings
@@ -39,7 +57,7 @@ class Switch(Scorer):
         """Switches likewise, unless only one side predicts ratings."""
         able = [part for part in (self.warm, self.cold) if part.predicts_ratings]
         ratings = [part.predict(queries, rows, items) for part in able]
-        known = self._known(queries)[rows] & (items >= 0) & ~np.isin(items, self.cold_items)
+        known = self._known(queries)[rows] & ~np.isin(items, self.cold_items)
         return np.where(known, ratings[0], ratings[-1])
 
     def _known(self, queries: Queries) -> Bools:

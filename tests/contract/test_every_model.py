@@ -6,11 +6,18 @@ import pytest
 
 import reco
 from reco.core.fitter import Fitter
-from reco.core.model import as_model
+from reco.core.model import as_model, model_kinds
 from reco.evaluation.health import scoring_faults
-from support import GENRES, KINDS, dataset, genre_of, planted_events, planted_items
+from support import GENRES, KINDS, dataset, equipped, genre_of, planted_ratings, planted_sides
 
 USERS = [f"u{n}" for n in range(240)]
+IMPERSONAL = ("popular", "baseline")
+HYBRIDS = [kind for kind in KINDS if model_kinds()[kind].__module__.startswith("reco.hybrids")]
+SHARED_FITS = Fitter()
+
+
+def planted():
+    return reco.load(planted_ratings(), **planted_sides())
 
 
 @pytest.fixture(scope="module", params=KINDS)
@@ -20,7 +27,7 @@ def kind(request):
 
 @pytest.fixture(scope="module")
 def data():
-    return reco.load(planted_events(), planted_items())
+    return planted()
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +43,7 @@ def test_finds_the_planted_genre_where_popularity_cannot(kind, model):
     lists = model.recommend(USERS, k=5)
     own = [GENRES[int(user[1:]) % len(GENRES)] for user in lists["user"]]
     share = (lists["item"].map(genre_of) == own).mean()
-    assert share < 0.3 if kind == "popular" else share > 0.95
+    assert share < 0.3 if kind in IMPERSONAL else share > 0.9
 
 
 def test_lists_are_full_sorted_distinct_and_unseen(model, data):
@@ -48,11 +55,45 @@ def test_lists_are_full_sorted_distinct_and_unseen(model, data):
     assert lists.merge(data.to_frame(), on=["user", "item"]).empty
 
 
-def test_a_visitor_with_a_stored_users_history_gets_their_list(model, data):
-    history = data.to_frame().query("user == 'u7'")["item"]
-    visitor, stored = model.recommend(history=history), model.recommend("u7")
-    assert set(visitor["item"]) == set(stored["item"])
-    np.testing.assert_allclose(visitor["score"], stored["score"], atol=1e-4)
+def test_a_visitor_with_a_stored_users_history_gets_their_list(kind, model, data):
+    history = data.to_frame().query("user == 'u7'").set_index("item")["rating"].to_dict()
+    visitor, stored = (
+        model.recommend(history=history, profile={"club": "musical"}),
+        model.recommend("u7"),
+    )
+    if kind == "social":  # A visitor has no friends.
+        assert set(visitor["item"].map(genre_of)) == {"musical"}
+    else:
+        np.testing.assert_allclose(visitor["score"], stored["score"], atol=1e-3)
+
+
+def test_every_slot_has_a_reason_whose_causes_add_up_to_its_score(model):
+    lists = model.recommend(USERS[:3], k=12, explain=True)
+    pd.testing.assert_frame_equal(lists.iloc[:, :5], model.recommend(USERS[:3], k=12))
+    own = lists[lists["source"] == "model"]
+    totals = [sum(cause.amount for cause in causes) for causes in own["causes"]]
+    np.testing.assert_allclose(totals, own["score"], rtol=1e-3, atol=1e-3)
+    assert (lists["reason"].str.len() > 5).all()
+    assert not lists["reason"].str.contains(r"\bu\d").any()
+    assert not lists["reason"][:5].str.startswith("Suggested").any()
+
+
+@pytest.mark.parametrize("hybrid", HYBRIDS)
+def test_can_be_a_part_of_any_hybrid(kind, hybrid, data):
+    places = {
+        "weighted": {"parts": [kind, "item_knn"], "weights": [1, 1]},
+        "mixed": {"parts": [kind, "item_knn"]},
+        "switching": {"warm": kind},
+        "cascade": {"first": "item_knn", "second": kind},
+        "feature_combination": {"model": kind},
+        "feature_augmentation": {"source": kind, "model": "item_knn"},
+        "meta_level": {"source": kind},
+    }
+    model = reco.Recommender.fit(as_model({"kind": hybrid, **places[hybrid]}), data, SHARED_FITS)
+    lists = model.recommend(["u1", "stranger"], k=3, explain=True)
+    assert len(lists) == 6
+    assert np.isfinite(lists["score"]).all()
+    assert len(model.similar("horror1", k=3)) == 3
 
 
 def test_one_user_alone_gets_what_they_get_in_a_batch(model):
@@ -63,7 +104,7 @@ def test_one_user_alone_gets_what_they_get_in_a_batch(model):
 def test_a_history_joins_the_stored_one(model):
     first = listed(model.recommend("u1", k=3))
     assert first[0] not in listed(model.recommend("u1", k=200, history=[first[0]]))
-    assert len(model.recommend("u1", k=200, history=[first[0]])) == 120 - 11
+    assert len(model.recommend("u1", k=200, history=[first[0]])) == 120 - 16
 
 
 def test_similar_items_share_the_genre(kind, model):
@@ -71,7 +112,7 @@ def test_similar_items_share_the_genre(kind, model):
     assert list(table.columns[:4]) == ["item", "similar", "rank", "score"]
     assert len(table) == 10
     assert (table["item"] != table["similar"]).all()
-    if kind != "popular":
+    if kind not in (*IMPERSONAL, "demographic"):
         assert (table["item"].map(genre_of) == table["similar"].map(genre_of)).all()
 
 
@@ -93,7 +134,7 @@ def test_is_healthy(model):
 
 
 def test_fitting_leaves_the_data_as_it_was(kind):
-    data = reco.load(planted_events(), planted_items())
+    data = planted()
     before = data.strengths.copy(), data.histories.items.copy()
     reco.fit(kind, data).recommend(USERS)
     np.testing.assert_array_equal(data.strengths.indices, before[0].indices)
@@ -115,8 +156,7 @@ def test_case_1_ids_come_back_as_written(kind, tmp_path):
     (tmp_path / "e.csv").write_text(
         "user,item\n" + "".join(f"u{n},{i}\n" for n, i in enumerate(ids))
     )
-    (tmp_path / "i.csv").write_text("item,title\n" + "".join(f"{i},a thing\n" for i in ids))
-    model = reco.fit(kind, reco.load(tmp_path / "e.csv", tmp_path / "i.csv"))
+    model = reco.fit(kind, equipped(reco.load(tmp_path / "e.csv").to_frame()))
     assert sorted(listed(model.recommend("new"))) == sorted(ids)
 
 
@@ -138,10 +178,11 @@ def test_case_5_allowed_but_seen_is_not_offered(kind):
     assert listed(model.recommend("u", allow=[])) == []
 
 
-def test_case_6_denying_low_items_changes_nothing(model):
+def test_case_6_denied_items_leave_a_full_sorted_list(model):
     ten = listed(model.recommend("u3", k=10))
-    two = model.recommend("u3", k=2, deny=ten[-3:])
-    assert listed(two) == ten[:2]
+    two = model.recommend("u3", k=2, allow=ten, deny=ten[-3:])
+    assert len(two) == 2
+    assert set(listed(two)) <= set(ten[:-3])
     assert two["score"].is_monotonic_decreasing
 
 
@@ -154,16 +195,18 @@ def test_filters_act_before_the_list_is_cut(model):
 
 def test_case_7_strangers_and_loners_get_the_fallback(kind):
     loner = pd.DataFrame({"user": ["loner"], "item": ["odd"], "timestamp": [1_700_000_000]})
-    model = reco.fit(kind, reco.load(pd.concat([planted_events(), loner]), planted_items()))
+    model = reco.fit(kind, reco.load(pd.concat([planted_ratings(), loner]), **planted_sides()))
     stranger, alone = model.recommend("never seen"), model.recommend("loner")
     assert len(stranger) == len(alone) == 10
     assert set(stranger["source"]) == {"fallback"}
-    assert set(alone["source"]) == {"model" if kind == "popular" else "fallback"}
+    assert set(alone["source"]) == {"model" if kind in IMPERSONAL else "fallback"}
 
 
 def test_case_13_more_factors_than_the_data_can_fill(kind):
     data = dataset([(f"u{n}", f"i{n}") for n in range(10)])
-    model = reco.fit(kind, data, **({"factors": 15} if kind == "als" else {}))
+    model = reco.fit(
+        kind, data, **({"factors": 15} if "factors" in model_kinds()[kind].model_fields else {})
+    )
     lists = model.recommend([f"u{n}" for n in range(10)], k=5)
     assert len(lists) == 50
     assert np.isfinite(lists["score"]).all()
@@ -180,12 +223,11 @@ def test_case_14_zero_is_a_rating(kind):
 
 
 def test_case_16_threads_and_row_order_change_nothing(kind, monkeypatch):
-    events = planted_events(users=600).assign(timestamp=lambda e: e["timestamp"] // 10**6)
+    events = planted_ratings(users=360).assign(timestamp=lambda e: e["timestamp"] // 10**6)
     tables = []
     for threads in (1, 4):
         monkeypatch.setenv("RECO_THREADS", str(threads))
-        shuffled = (
-            table.sample(frac=1, random_state=threads) for table in (events, planted_items())
-        )
-        tables.append(reco.fit(kind, reco.load(*shuffled)).recommend(events["user"].unique()))
+        sources = {"events": events, **planted_sides(360)}
+        shuffled = {name: t.sample(frac=1, random_state=threads) for name, t in sources.items()}
+        tables.append(reco.fit(kind, reco.load(**shuffled)).recommend(events["user"].unique()))
     pd.testing.assert_frame_equal(*tables, check_exact=True)

@@ -15,7 +15,11 @@ def data():
     users = np.repeat(np.arange(SIZE), 3)
     events = pd.DataFrame({"user": users, "item": (users + np.tile([0, 1, 2], SIZE)) % SIZE})
     items = pd.DataFrame({"item": range(SIZE), "title": [f"shelf{n // 10}" for n in range(SIZE)]})
-    return reco.load(events, items)
+    items["vector"] = list(np.random.default_rng(0).standard_normal((SIZE, 4)))
+    people = pd.DataFrame({"user": range(SIZE), "age": np.arange(SIZE) % 60})
+    friends = pd.DataFrame({"user": range(SIZE - 1), "friend": range(1, SIZE)})
+    events = events.assign(rating=4 + events.index % 2, timestamp=events.index % 9)
+    return reco.load(events, items, users=people, friends=friends)
 
 
 def test_case_15_pair_keys_do_not_overflow(data):
@@ -25,6 +29,7 @@ def test_case_15_pair_keys_do_not_overflow(data):
     assert pairs.max() > 2**31
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_case_15_nothing_is_dense_in_users_and_items(kind, data, monkeypatch):
     monkeypatch.setenv("RECO_THREADS", "2")

@@ -69,7 +69,7 @@ def test_case_10_constant_scores_do_no_better_than_chance():
     blind, popular = (
         reco.evaluate(reco.fit(m, parts.past), parts.future) for m in (Constant(), "popular")
     )
-    assert blind.among(warm=True, metric="recall").low <= 10 / 1000
+    assert blind.groups["warm_users"]["recall"].low <= 10 / 1000
     assert popular["recall"].value > 0.5
 
 
@@ -95,16 +95,16 @@ def test_truth_is_new_likes_on_the_training_scale_and_unknown_items_are_misses()
     )
     result = reco.evaluate(model, test)
     assert result.per_user["recall"].to_dict() == {"u": 0.5, "w": 1}
-    assert (result.among(True, "recall").value, result.among(False, "recall").value) == (0.5, 1)
+    assert [result.groups[f"{who}_users"]["recall"].value for who in ("warm", "cold")] == [0.5, 1]
 
 
 def test_a_models_own_lists_score_as_the_model_does():
     parts = reco.split(reco.load(planted_events())).test
     model = reco.fit("als", parts.past)
     lists = model.recommend(parts.future.users.ids)
-    assert dict(reco.evaluate(lists, parts.future, train=parts.past)) == dict(
-        reco.evaluate(model, parts.future)
-    )
+    own = dict(reco.evaluate(model, parts.future))
+    del own["auc"]  # It takes more than a list.
+    assert dict(reco.evaluate(lists, parts.future, train=parts.past)) == own
 
 
 def test_rating_errors_agree_with_scikit_learn():
@@ -138,7 +138,7 @@ def test_the_rmse_interval_covers_the_truth_when_a_users_errors_go_together():
     for _ in range(500):
         users = np.repeat(np.arange(300), rng.integers(1, 30, 300))
         rmse = rating_errors(
-            users, rng.normal(0, 0.6, 300)[users] + rng.normal(0, 0.8, len(users)), 9
+            users, rng.normal(0, 0.6, 300)[users] + rng.normal(0, 0.8, len(users)), users >= 0, 9
         )["rmse"]
         covered.append(rmse.low <= 1 <= rmse.high)
     assert 0.92 < np.mean(covered) < 0.98

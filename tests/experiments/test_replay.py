@@ -13,7 +13,7 @@ PAST = [("x", "a", 1), ("x", "b", 2), ("y", "b", 1), ("y", "c", 2), ("u", "a", 3
 def replayed(future):
     data = reco.load(pd.DataFrame(PAST + future, columns=["user", "item", "timestamp"]))
     holdout = hold_out_after(data, moment(10 * 10**6))
-    return replay(reco.fit("item_knn", holdout.past), holdout, k=1).to_dict("index")
+    return replay(reco.fit("item_knn", holdout.past, min_support=1), holdout, k=1).to_dict("index")
 
 
 def test_each_visit_is_served_from_the_history_so_far():

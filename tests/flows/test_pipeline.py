@@ -17,7 +17,15 @@ from reco.ops.project import Project
 from reco.ops.registry import Registry
 from reco.ops.run import Run
 from reco.ops.settings import Settings
-from support import Broken, Constant, planted_events, planted_items
+from support import (
+    KINDS,
+    Broken,
+    Constant,
+    planted_events,
+    planted_items,
+    planted_ratings,
+    planted_sides,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -282,3 +290,19 @@ def test_a_replay_of_stored_versions_needs_the_earlier_events(shop, flows):
     only_new = flows.validate(shop.settings(None, events=EVENTS[-600:]), accept_changes=True)
     with pytest.raises(reco.InputError, match="Give the earlier events too"):
         flows.simulate_ab(only_new, "popular", "champion")
+
+
+def test_a_new_site_with_only_a_catalogue_gets_a_champion(shop, flows):
+    summary = Run(flows.pipeline(Settings(name=shop.name, data={"items": "items.csv"}))).summary
+    assert not [entry.error for entry in summary.leaderboard if entry.error]
+    lists = shop.registry.load(shop.registry.version("champion")).recommend(history=["horror1"])
+    assert lists["item"].str.startswith("horror").all()
+
+
+def test_every_model_can_be_a_candidate(shop, flows):
+    data = {}
+    for name, table in {"events": planted_ratings(), **planted_sides()}.items():
+        table.to_parquet(data.setdefault(name, f"{name}.parquet"))
+    summary = Run(flows.pipeline(Settings(name=shop.name, models=KINDS, data=data))).summary
+    assert [entry.error for entry in summary.leaderboard] == [None] * len(KINDS)
+    assert summary.champion == "1"

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from reco.arrays import parts_of, sparse
 from reco.kernels.blend import add_dense, add_sparse
 from reco.kernels.factors import fold_in
-from reco.kernels.products import nearest
 from reco.kernels.select import top_k_dense, top_k_sparse
+from reco.kernels.similarity import RATIO, Measure, nearest
 from reco.scorers.products import multiply
 
 seeds = st.integers(0, 2**32 - 1)
@@ -67,16 +67,23 @@ def test_product(seed, width, left_density, right_density):
 
 
 @given(
-    seeds, st.sampled_from([2, 40, 600]), densities, st.integers(1, 50), st.sampled_from([0.0, 9.0])
+    seeds,
+    st.sampled_from([2, 40, 600]),
+    densities,
+    st.integers(1, 50),
+    st.sampled_from([0.0, 9.0]),
+    st.integers(1, 3),
 )
-def test_nearest(seed, items, density, k, shrinkage):
+def test_nearest(seed, items, density, k, shrinkage, support):
     matrix, k = random_matrix(np.random.default_rng(seed), 50, items, density), min(k, items)
-    norms = np.linalg.norm(matrix, axis=0)
+    norms, present = np.linalg.norm(matrix, axis=0), (matrix != 0) * 1.0
     cosines = matrix.T @ matrix / (np.outer(norms, norms) + shrinkage + 1e-12)
+    cosines *= present.T @ present >= support
     np.fill_diagonal(cosines, 0)
 
     sides = parts_of(as_sparse(matrix.T)), parts_of(as_sparse(matrix))
-    found, scores = nearest(*sides, norms, norms, shrinkage, np.arange(items, dtype="i"), k)
+    measure = Measure(RATIO, norms, norms, shrinkage, np.full(items, support, "f"), True)
+    found, scores = nearest(*sides, measure, np.arange(items, dtype="i"), k)
     np.testing.assert_allclose(scores, -np.sort(-cosines)[:, :k], atol=1e-5)
     named = np.where(found >= 0, np.take_along_axis(cosines, found, axis=1), 0)
     np.testing.assert_allclose(named, scores, atol=1e-5)
@@ -89,9 +96,10 @@ def test_fold_in(seed, factors, density):
         rng.normal(0, 0.1, (80, factors)).astype("f"),
         random_matrix(rng, 4, 80, density),
     )
-    found = fold_in(parts_of(as_sparse(strengths)), vectors, 5.0)
+    weights = as_sparse(5 * strengths)
+    found = fold_in(parts_of(weights), 1 + weights.data, np.full(4, 2, "f"), vectors)
     for row, extra in zip(found, 5.0 * strengths, strict=True):
-        system = np.eye(factors) + vectors.T @ (extra[:, None] * vectors)
+        system = 2 * np.eye(factors) + vectors.T @ (extra[:, None] * vectors)
         exact = np.linalg.solve(system, vectors.T @ ((extra > 0) + extra))
         np.testing.assert_allclose(row, exact, atol=2e-3)
 

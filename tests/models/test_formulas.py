@@ -31,7 +31,10 @@ def nearest_cosines(vectors, neighbours, shrinkage):
 
 
 def test_item_knn(data):
-    matrix, model = data.strengths.toarray(), reco.fit("item_knn", data, neighbours=7, shrinkage=3)
+    matrix, model = (
+        data.strengths.toarray(),
+        reco.fit("item_knn", data, neighbours=7, shrinkage=3, min_support=1),
+    )
     np.testing.assert_allclose(
         scores_of(model), matrix @ nearest_cosines(matrix.T, 7, 3), rtol=1e-4
     )
@@ -40,7 +43,7 @@ def test_item_knn(data):
 @pytest.mark.parametrize("shrinkage", [0, 30])
 def test_user_knn_never_counts_the_user_as_their_own_neighbour(data, shrinkage):
     matrix = data.strengths.toarray()
-    model = reco.fit("user_knn", data, neighbours=3, shrinkage=shrinkage)
+    model = reco.fit("user_knn", data, neighbours=3, shrinkage=shrinkage, min_support=1)
     expected = nearest_cosines(matrix, 3, shrinkage) @ matrix
     np.testing.assert_allclose(scores_of(model), expected, rtol=1e-4)
 
@@ -63,7 +66,7 @@ def test_tfidf_reaches_an_item_without_events():
     assert model.recommend(history=["horror1", "horror2"], k=1)["item"].tolist() == ["fresh"]
 
 
-@pytest.mark.parametrize("kind", ["item_knn", "user_knn", "weighted"])
+@pytest.mark.parametrize("kind", ["item_knn", "user_knn", "svd", "neural", "weighted"])
 def test_predicted_ratings_follow_taste_and_stay_on_the_scale(kind):
     rng = np.random.default_rng(0)
     rows = [
@@ -93,6 +96,12 @@ def test_a_low_rating_is_seen_but_recommends_nothing():
         ("item_kn", {}, "Did you mean 'item_knn'"),
         ("item_knn", {"neighbors": 5}, "Did you mean 'neighbours'"),
         ("als", {"factors": 0}, "'factors'.*greater than 0"),
+        ("svd", {}, "needs ratings"),
+        ("item_knn", {"similarity": "pearson"}, "needs ratings"),
+        ("item_knn", {"similarity": "msd", "weighting": "bm25"}, "goes with"),
+        ("demographic", {}, "--users"),
+        ("social", {}, "--friends"),
+        ("embedding", {}, "needs an item table"),
         ("tfidf", {}, "needs an item table"),
         ("weighted", {"parts": ["als", "tfidf"]}, "needs an item table"),
         ("weighted", {"parts": ["als"], "weights": [1, 2]}, "one weight for each"),

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 import reco
 from reco.core.scorer import Scorer
+from reco.ops.settings import Settings
 from support import planted_events, planted_items
 
 
@@ -65,3 +67,46 @@ def test_switching_goes_by_how_much_is_known_of_the_user(data):
 def test_switching_lets_a_new_item_reach_a_known_user(data):
     assert "fresh" in reco.fit("switching", data).recommend("u0", k=11)["item"].tolist()
     assert "fresh" not in reco.fit("switching", data).recommend("u1", k=10)["item"].tolist()
+
+
+def items_of(model, user="u0", k=10):
+    return model.recommend(user, k)["item"].tolist()
+
+
+def test_mixed_gives_each_part_its_share_of_the_slots(data):
+    mixed = reco.fit("mixed", data, parts=["popular", "item_knn"], shares=[1, 2])
+    popular, near = (items_of(reco.fit(kind, data), k=4) for kind in ("popular", "item_knn"))
+    assert set(items_of(mixed, k=len({*popular[:2], *near}))) == {*popular[:2], *near}
+
+
+def test_a_cascade_refines_tiers_and_never_overturns_them(data):
+    coarse = items_of(reco.fit("als", data), k=8)
+    refined = items_of(reco.fit("cascade", data, first="als", second="popular", tier=4), k=8)
+    assert [set(refined[:4]), set(refined[4:])] == [set(coarse[:4]), set(coarse[4:])]
+    likes = data.to_frame()["item"].value_counts()
+    assert likes[refined[:4]].is_monotonic_decreasing
+
+
+@pytest.mark.parametrize("kind", ["feature_combination", "feature_augmentation"])
+def test_content_lets_a_collaborative_model_reach_an_item_without_events(data, kind):
+    assert "fresh" not in items_of(reco.fit("item_knn", data), k=11)
+    lists = reco.fit(kind, data).recommend("u0", k=11)
+    assert lists.set_index("item")["source"]["fresh"] == "model"
+
+
+def test_meta_level_finds_neighbours_without_an_item_in_common(data):
+    assert set(reco.fit("user_knn", data).recommend(history=["fresh"])["source"]) == {"fallback"}
+    lists = reco.fit("meta_level", data).recommend(history=["fresh"])
+    assert lists["item"].str.startswith("western").all()
+
+
+def test_the_staged_example_goes_from_content_to_segment_to_factors(data):
+    (staged,) = Settings.read(Path(__file__).parents[2] / "examples/staged").models
+    model = reco.fit(staged, data)
+    causes = [
+        model.recommend(history=[f"horror{n}" for n in range(length)], k=1, explain=True)["causes"][
+            0
+        ]
+        for length in (2, 6, 16)
+    ]
+    assert [found[0].part.split()[0] for found in causes] == ["tfidf", "segment", "als"]

@@ -3,7 +3,7 @@ import pytest
 import reco
 from reco.data.profile import Profile
 from reco.data.snapshot import Snapshot
-from reco.ops.settings import Expectation
+from reco.ops.settings import Settings
 from support import planted_events, planted_items
 
 pytestmark = pytest.mark.slow
@@ -13,7 +13,7 @@ def problems(*expectations):
     from reco.ops.checks import run_checks
 
     data = reco.load(planted_events().assign(rating=4.1), planted_items())
-    stated = [Expectation(**expectation) for expectation in expectations]
+    stated = Settings(expectations=expectations)
     checks = run_checks(data, Profile.of(data), Snapshot.of(data), Snapshot.of(data), stated)
     return [check.message for check in checks if not check.passed]
 

@@ -21,7 +21,7 @@ TITLES = {
 def model():
     events = pd.DataFrame({"user": list("aabbbcd"), "item": list("1212345")})
     items = pd.DataFrame({"movieId": TITLES.keys(), "title": TITLES.values()})
-    return reco.fit("item_knn", reco.load(events, items))
+    return reco.fit("item_knn", reco.load(events, items), min_support=1)
 
 
 @pytest.mark.parametrize(

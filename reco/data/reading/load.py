@@ -15,7 +15,7 @@ from reco.data.ratings import RatingScale
 from reco.data.reading.events import Events, read_events
 from reco.data.reading.friends import link_matrix, read_links
 from reco.data.reading.roles import plain
-from reco.data.reading.settings import DataSettings, SideSource
+from reco.data.reading.settings import DataSettings, EventSource, SideSource
 from reco.data.reading.side_tables import Described, Entity, Known, joined, read_side_table
 from reco.data.reading.sources import check_exists
 from reco.data.vocabulary import Vocabulary
@@ -26,7 +26,7 @@ from reco.kernels.events import settle_returns
 
 def check_sources(settings: DataSettings) -> None:
     """Finds at once what is missing, so that nobody waits for a server to be told."""
-    if not settings.events:
+    if not settings.events and not settings.items:
         raise InputError("No events were given. Name their file, or set `events` in reco.toml.")
     for source in settings.sources:
         check_exists(source)
@@ -34,7 +34,8 @@ def check_sources(settings: DataSettings) -> None:
 
 def read_dataset(settings: DataSettings) -> Dataset:
     check_sources(settings)
-    parts = [read_events(settings.completed(source), settings) for source in settings.events]
+    sources = settings.events or [EventSource(source=pd.DataFrame({"user": [], "item": []}))]
+    parts = [read_events(settings.completed(source), settings) for source in sources]
     _check_times(parts)
     user_ids = _distinct(part.users.used for part in parts)
     item_ids = _distinct(part.items.used for part in parts)
@@ -81,9 +82,10 @@ def read_dataset(settings: DataSettings) -> Dataset:
 
 
 def require_events(data: Dataset) -> None:
+    """A new site may have only a catalogue, but an empty export is no new site."""
     if data.unusable > len(data):
         raise InputError(f"Most rows are unusable ({data.rejections}).")
-    if not len(data):
+    if not len(data) and data.findings.sources:
         raise InputError("There are no events.")
 
 
@@ -164,7 +166,7 @@ def _findings(parts: list[Events], notes: list[str], settings: DataSettings) -> 
         types[name] = found.model_copy(update={"rows": rows})
     absent = [name for name in settings.weights if plain(name) not in map(plain, types)]
     return Findings(
-        sources=[part.findings for part in parts],
+        sources=[part.findings for part in parts if settings.events],
         event_types=dict(sorted(types.items(), key=lambda entry: -entry[1].rows)),
         notes=notes + [f"`weights` names '{name}', but no event has that type." for name in absent],
     )

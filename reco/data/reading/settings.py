@@ -161,7 +161,7 @@ class DataSettings(EventOptions):
 
     @property
     def name(self) -> str:
-        return ", ".join(source.name for source in self.events)
+        return ", ".join(source.name for source in self.events or self.items)
 
     @property
     def sources(self) -> list[Source]:

@@ -1,0 +1,102 @@
+"""What lists are like, apart from their hits."""
+
+from math import nan, sqrt
+
+import numpy as np
+
+from reco.arrays import Bools, Floats, Ints, Sparse, row_norms, row_sums, sparse_where
+from reco.core.ranking import block_rows
+from reco.core.scorer import NO_OPINION, as_dense
+from reco.data.histories import Histories
+from reco.data.queries import Queries
+from reco.evaluation.estimates import UNKNOWN, Estimate, mean
+from reco.executor import map_blocks
+from reco.recommender.recommender import Recommender
+from reco.scorers.products import multiply
+
+MOST_USERS = 1000
+"""For what is slow to measure. Users are in hash order, so the first are a sample."""
+
+_GROUPS = 20
+
+
+def novelty(lists: Ints, likes: Ints, users: int) -> Floats:
+    """Per list, its items' mean of -log2(the share of users who like it), counting one more."""
+    bits = np.log2((users + 1) / (likes[lists] + 1)) * (lists >= 0)
+    return _per(bits.sum(axis=1), (lists >= 0).sum(axis=1))
+
+
+def diversity(lists: Ints, vectors: Sparse) -> Floats:
+    """Per list, the mean of 1 - cosine over its pairs of items, from unit vectors."""
+    listed = sparse_where(lists >= 0, lists, np.ones(lists.shape, np.float32), vectors.shape[0])
+    # The squared length of a sum is the sum over all pairs, each item with itself included.
+    alike = row_norms(multiply(listed, vectors)) ** 2 - listed @ row_norms(vectors) ** 2
+    counts = row_sums(listed)
+    return np.clip(1 - _per(alike, counts * (counts - 1)), 0, 1)
+
+
+def gini(lists: Ints, catalogue: int) -> Estimate:
+    """Of how often each item is shown: 0 if all alike, near 1 if few get it all.
+
+    The interval is a jackknife's, over groups of users.
+    """
+
+    def of(shown: Ints) -> float:
+        weights = 2 * np.arange(1, catalogue + 1) - catalogue - 1
+        return float(weights @ np.sort(shown) / (catalogue * shown.sum())) if shown.any() else nan
+
+    if not (lists >= 0).any():
+        return UNKNOWN
+    groups = (lists[n::_GROUPS] for n in range(min(_GROUPS, len(lists))))
+    shown = np.array([np.bincount(group[group >= 0], minlength=catalogue) for group in groups])
+    value, without = of(shown.sum(axis=0)), np.array([of(row) for row in shown.sum(axis=0) - shown])
+    half = 2.1 * sqrt((len(without) - 1) * without.var())
+    return Estimate(value, max(value - half, 0), min(value + half, 1))
+
+
+def areas_under_roc(model: Recommender, queries: Queries, truth: Histories) -> Floats:
+    """Per query, the chance that a liked item outranks another that could be offered."""
+    width = len(model.items)
+
+    def areas(rows: slice) -> Floats:
+        block, likes = queries.block(rows), truth.block(rows).strengths
+        scores, spare = as_dense(model.scorer.score(block)), as_dense(model.fallback.score(block))
+        scores[~model.scorer.knows(block)] = NO_OPINION
+        found = np.full(len(block), nan)
+        for row in range(len(block)):
+            liked = likes.indices[likes.indptr[row] : likes.indptr[row + 1]]
+            liked, others = liked[liked < width], np.ones(width, np.bool_)
+            others[liked] = False
+            if not block.repeats:
+                others[block.histories.block(slice(row, row + 1)).items] = False
+            if len(liked) and others.any():
+                found[row] = _area(scores[row], spare[row], liked, others)
+        return found
+
+    return np.concatenate(map_blocks(areas, len(queries), block_rows(queries)))
+
+
+def _area(scores: Floats, spare: Floats, liked: Ints, others: Bools) -> float:
+    """Items without a score lie under the rest, in the fallback's order. A tie counts half."""
+    silent, beaten = scores == NO_OPINION, 0.0
+    for values, side in ((spare, silent), (scores, ~silent)):
+        rivals, ours = np.sort(values[others & side]), values[liked[side[liked]]]
+        beaten += sum(np.searchsorted(rivals, ours, end).sum() for end in ("left", "right")) / 2
+    beaten += int((~silent[liked]).sum()) * int((others & silent).sum())
+    return beaten / (len(liked) * int(others.sum()))
+
+
+def stability(first: Recommender, second: Recommender, k: int = 10) -> Estimate:
+    """The share of a user's list that two models have in common, over the users both know."""
+    active = [model.users.ids[model.histories.lengths > 0] for model in (first, second)]
+    users = active[0][active[0].isin(active[1])][:MOST_USERS]
+    lists = [model.recommend(users, k)[["user", "item"]] for model in (first, second)]
+    shared, *lengths = (
+        table["user"].value_counts().reindex(users, fill_value=0).to_numpy()
+        for table in (lists[0].merge(lists[1]), *lists)
+    )
+    return mean(_per(shared, np.maximum(*lengths)))
+
+
+def _per(sums: Floats | Ints, counts: Floats | Ints) -> Floats:
+    return np.asarray(sums / np.where(counts > 0, counts, nan), np.float64)

@@ -1,0 +1,27 @@
+from typing import Literal
+
+import numpy as np
+from pydantic import NonNegativeFloat
+
+from reco.core.fitter import Fitter
+from reco.core.model import Model
+from reco.core.scorer import Scorer
+from reco.data.dataset import Dataset
+from reco.scorers.biases import Biases
+
+
+class RatingModel(Model):
+    def missing(self, data: Dataset) -> str | None:
+        return None if data.scale else "ratings"
+
+
+class Baseline(RatingModel):
+    """r(u, i) = the mean + b(u) + b(i) (Koren, 2010). Its lists hold the best-rated items."""
+
+    kind: Literal["baseline"] = "baseline"
+    damping: NonNegativeFloat = 5.0
+    """Each bias is a mean with this many imagined ratings at zero."""
+
+    def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
+        unrated = Biases(0.0, np.zeros(len(data.items), np.float32), self.damping)
+        return Biases.of(data, self.damping) or unrated

@@ -1,0 +1,48 @@
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.sparse import csr_matrix
+
+from reco.arrays import present
+from reco.core.fitter import Fitter
+from reco.core.model import Model
+from reco.core.scorer import Scorer
+from reco.data.dataset import Dataset
+from reco.models.als import connected_items
+from reco.scorers.factors import Factors
+
+_CONFIDENCE = 5.0
+
+
+class Bpr(Model):
+    """Factors that rank a liked item above a random other (Rendle et al., 2009), from implicit.
+
+    An asker's vector is fitted to their history by least squares, so a visitor has one too.
+    """
+
+    kind: Literal["bpr"] = "bpr"
+    factors: Annotated[int, Field(gt=0, le=4096)] = 64
+    iterations: PositiveInt = 100
+    learning_rate: PositiveFloat = 0.05
+    regularization: PositiveFloat = 0.01
+    seed: NonNegativeInt = 0
+
+    def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
+        from implicit.cpu.bpr import BayesianPersonalizedRanking
+
+        trainer = BayesianPersonalizedRanking(
+            factors=self.factors,
+            learning_rate=self.learning_rate,
+            regularization=self.regularization,
+            iterations=self.iterations,
+            num_threads=1,  # Its threads race, which would make each fit differ.
+            random_state=self.seed,
+        )
+        if not data.strengths.nnz:
+            return Factors.of(np.zeros((len(data.items), 1), np.float32), 1.0, _CONFIDENCE, data)
+        trainer.fit(csr_matrix(present(data.strengths).sorted_indices()), show_progress=False)
+        factors = trainer.item_factors * connected_items(data)[:, None]
+        # About the mean eigenvalue of their Gram matrix, so that the weak directions stay weak.
+        ridge = float((factors**2).sum()) / self.factors
+        return Factors.of(factors, ridge or 1.0, _CONFIDENCE, data)

@@ -1,0 +1,84 @@
+"""What a request says about its asker, from ids and words to arrays and tables."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from reco.arrays import Ints
+from reco.data.histories import Histories
+from reco.data.ratings import RatingScale
+from reco.data.reading.roles import plain
+from reco.data.vocabulary import Id, Ids, Vocabulary, as_ids
+from reco.errors import InputError, suggestion
+from reco.scorers.occasions import PARTS_OF_DAY
+
+History: TypeAlias = Ids | Mapping[Id, float | bool]
+"""Liked items, oldest first; or each item with its rating, or with whether it was liked."""
+Facts: TypeAlias = Mapping[str, Any] | pd.DataFrame
+"""One set for all askers, or a row for each."""
+
+CALENDAR = ("timestamp", "hour", "weekday", "season")
+
+
+def answers(history: History, items: Vocabulary, scale: RatingScale | None, time: int) -> Histories:
+    """One row. Items that the catalogue lacks are passed over."""
+    given = list(history.values()) if isinstance(history, Mapping) else None
+    indices = items.find(as_ids(history))
+    events = likes(np.array([0, len(indices)]), indices, len(items), scale, time)
+    for n, answer in enumerate(given or []):
+        if isinstance(answer, bool | np.bool_):
+            events.weights[n] = answer or scale is not None
+            events.ratings[n] = scale.low if scale and not answer else events.ratings[n]
+        elif scale and isinstance(answer, Real) and scale.low <= float(answer) <= scale.high:
+            events.ratings[n] = answer
+        else:
+            ratings = f", or a rating from {scale.low:g} to {scale.high:g}" if scale else ""
+            raise InputError(f"An answer is true or false{ratings}, not {answer!r}.")
+    return events.where(indices >= 0)
+
+
+def likes(starts: Ints, items: Ints, count: int, scale: RatingScale | None, time: int) -> Histories:
+    """Where there is a scale, a like is a rating in the middle of the liked ones."""
+    events = Histories.of_items(starts, items, count)
+    events.times[:] = time
+    if scale:
+        events.ratings[:] = (scale.like_from + max(scale.high, scale.like_from)) / 2
+    return replace(events, like_from=scale.like_from if scale else 0.0)
+
+
+def facts(
+    stated: Facts | None, known: tuple[str, ...], rows: int, what: str
+) -> pd.DataFrame | None:
+    """A profile or a context as a table with the model's column names."""
+    if stated is None:
+        return None
+    if isinstance(stated, Mapping):
+        cells = {
+            key: "|".join(map(str, v)) if isinstance(v, list) else v for key, v in stated.items()
+        }
+        stated = pd.DataFrame([cells]).take(np.zeros(rows, np.int64))
+    if len(stated) != rows:
+        raise InputError(f"The {what} has {len(stated):,} rows, and {rows:,} are asked about.")
+    names = {plain(name): name for name in known}
+    for name in map(str, stated.columns):
+        if plain(name) not in names:
+            remedy = suggestion(name, known) if known else "It was fitted without any."
+            raise InputError(f"The model knows no {what} attribute '{name}'. {remedy}")
+    table = stated.rename(columns=lambda name: names[plain(str(name))]).reset_index(drop=True)
+    return _with_times(table) if what == "context" else table
+
+
+def _with_times(context: pd.DataFrame) -> pd.DataFrame:
+    if "timestamp" in context:
+        when = context["timestamp"]
+        how: dict[str, Any] = {"unit": "s"} if when.dtype.kind in "iuf" else {"format": "ISO8601"}
+        context["timestamp"] = pd.to_datetime(when, utc=True, errors="coerce", **how)
+        if context["timestamp"].isna().any():
+            raise InputError("A context's timestamp is ISO 8601, or Unix time in seconds.")
+    if "hour" in context and context["hour"].astype("str").str.isdecimal().all():
+        context["hour"] = PARTS_OF_DAY[context["hour"].astype(int) % 24]
+    return context

@@ -1,0 +1,65 @@
+"""Ratings from embeddings and a dense layer. It runs on our own kernels, with no framework."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reco.arrays import Floats, Ints, parts_of, with_values
+from reco.core.scorer import NO_OPINION, Scores
+from reco.data.histories import Histories
+from reco.data.queries import Queries
+from reco.executor import map_blocks
+from reco.kernels.descent import Network, embed, forward, forward_all
+from reco.scorers.factors import Latent, cosines
+
+
+@dataclass(frozen=True, eq=False)
+class Embeddings(Latent):
+    """The asker's embedding is learned from their ratings, with the rest of the network fixed."""
+
+    layer: Floats
+    outputs: Floats
+    offset: float
+    low: float
+    high: float
+    regularization: float
+    rates: Floats
+
+    def solve(self, histories: Histories) -> Floats:
+        # In the order of the items, so that the order of a history changes nothing.
+        rated = histories.rated.sorted_indices()
+        return embed(self.network, parts_of(with_values(rated, rated.data - self.low)), self.rates)
+
+    def score(self, queries: Queries) -> Floats:
+        users = self.profiles(queries)
+        scores = np.ascontiguousarray(users[:, :-1] @ self._by_factor[:-1])
+        forward_all(self.network, users, scores, self._item_inputs)
+        scores[~users.any(axis=1)] = NO_OPINION
+        return scores + np.float32(self.low)
+
+    def similar(self, queries: Queries) -> Scores:
+        return cosines(self.item_vectors[:, :-1], queries)
+
+    @property
+    def predicts_ratings(self) -> bool:
+        return True
+
+    def predict(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
+        blocks = map_blocks(lambda block: self.profiles(queries.block(block)), len(queries), 256)
+        users = np.concatenate(blocks)
+        ratings = self.low + forward(self.network, users, rows.astype(int), items.astype(int))
+        known = np.any(users, axis=1).take(rows) & np.any(self.item_vectors, axis=1).take(items)
+        return np.where(known, ratings, np.nan)
+
+    @cached_property
+    def network(self) -> Network:
+        span = self.high - self.low
+        return Network(
+            self.item_vectors, self.layer, self.outputs, self.offset, span, self.regularization
+        )
+
+    @cached_property
+    def _item_inputs(self) -> Floats:
+        size = self.item_vectors.shape[1] - 1
+        return self.layer[:, size:-1] @ self._by_factor[:-1] + self.layer[:, -1:]
