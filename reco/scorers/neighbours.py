@@ -105,12 +105,14 @@ class ProfileNeighbours(People):
 
     def people(self, queries: Queries) -> Sparse:
         cosines = unit_vectors(self.source.profiles(queries) @ self.axes) @ self.user_profiles.T
+        # Rounding errors differ with the size of a batch, and must not decide between equals.
+        cosines.round(4, out=cosines)
         own = self.themselves(queries)
         cosines[own >= 0, own[own >= 0]] = 0
         nobody = np.zeros(len(queries) + 1, np.int64), np.zeros(0, np.int32)
         everybody = np.ones(len(self.user_profiles), np.bool_)
         users, weights = top_k_dense(cosines, nobody, everybody, max(self.count, 1))
-        return sparse_where(weights > 1e-4, users, weights, len(everybody))
+        return sparse_where(weights > 0, users, weights, len(everybody))
 
 
 @dataclass(frozen=True, eq=False)

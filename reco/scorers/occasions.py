@@ -82,7 +82,7 @@ class Occasions(Scorer):
 
     @cached_property
     def _overall(self) -> Floats:
-        likes = self.likes.sum(axis=0)
+        likes: Floats = self.likes.sum(axis=0)
         return np.asarray(likes / (likes.sum() or 1), np.float32)
 
     def _traits(self, queries: Queries) -> Sparse:
