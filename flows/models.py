@@ -9,6 +9,8 @@ from reco.flows.orchestration import log, stage, step
 from reco.ops.promotion import standing
 from reco.ops.registry import Registry
 from reco.ops.run import Run
+from reco.tuning import Auto
+from reco.tuning.progress import progress_bar
 
 
 @stage
@@ -36,6 +38,8 @@ def evaluate(run: Path) -> Path:
 @step("train {candidate.name}")
 def train_candidate(folder: Path, candidate: Candidate) -> Candidate:
     run = Run(folder)
+    if isinstance(candidate.model, Auto):
+        candidate = _tuned(run, candidate, candidate.model)
     trained = candidate.trained(run.split.validation, run.fitter)
     log.info("  %s: %.1f s", candidate.name, trained.fit_seconds)
     return trained
@@ -60,6 +64,23 @@ def test_challenger(folder: Path) -> None:
         log.info("Testing %s", challenger.name)
     model = challenger.model if challenger else None
     run.evidence = gather_evidence(model, now.model, run.split.test, run.fitter)
+
+
+def _tuned(run: Run, candidate: Candidate, auto: Auto) -> Candidate:
+    """On the validation part, starting from the champion's recipe."""
+    log.info("  Tuning for %s", f"{auto.trials} trials" if auto.trials else f"{auto.budget:g} s")
+    former = standing(Registry(run.project, run.settings.registered_name)).model
+    with run.fitter.scratch() as fitter, progress_bar("  Tuning") as progress:
+        # It is fitted again to meet the test part, and once more to be served.
+        run.tuning = tuning = auto.tune(
+            run.split.test.past,
+            fitter,
+            method=run.split_profile.method,
+            former=former,
+            refits=2,
+            progress=progress,
+        )
+    return candidate.model_copy(update={"model": tuning.model, "tuned": True})
 
 
 def _attempt(

@@ -4,10 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from reco.api import evaluate, fit, load
+    from reco.api import evaluate, fit, holdouts, load, split
     from reco.core.model import Model
     from reco.data.dataset import Dataset
-    from reco.data.splits import holdouts, split
     from reco.errors import InputError
     from reco.evaluation.beyond import stability
     from reco.recommender.recommender import Recommender
@@ -33,9 +32,9 @@ _HOMES = {
     "Recommender": "reco.recommender.recommender",
     "evaluate": "reco.api",
     "fit": "reco.api",
-    "holdouts": "reco.data.splits",
+    "holdouts": "reco.api",
     "load": "reco.api",
-    "split": "reco.data.splits",
+    "split": "reco.api",
     "stability": "reco.evaluation.beyond",
 }
 

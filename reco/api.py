@@ -2,19 +2,24 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 from pydantic import ValidationError
 
+from reco.core.fitter import Fitter
 from reco.core.model import Model, as_model
+from reco.data import splits
 from reco.data.dataset import Dataset
 from reco.data.reading.load import read_dataset, require_events
 from reco.data.reading.settings import DataSettings
 from reco.errors import InputError
 from reco.evaluation.evaluate import Evaluation, evaluate_lists, evaluate_model
 from reco.recommender.recommender import Recommender, list_length
+from reco.tuning import Auto
+from reco.tuning.progress import progress_bar
 
 Source: TypeAlias = str | Path | pd.DataFrame | Mapping[str, Any]
 """A path, URL or DataFrame, or a mapping of that `source` and its settings."""
@@ -45,9 +50,20 @@ def load(
 
 
 def fit(model: str | Model, data: Dataset | Source, **settings: Any) -> Recommender:
-    """Fits a model, given by name or as a `Model`, with any settings changed."""
+    """Fits a model, given by name or as a `Model`, with any settings changed.
+
+    With "auto", the result's `model` holds the settings that were chosen.
+    """
     stated = dict(model) if isinstance(model, Model) else {"kind": model}
-    return Recommender.fit(as_model(stated | settings if settings else model), _dataset(data))
+    chosen, data, fitter = (
+        as_model(stated | settings if settings else model),
+        _dataset(data),
+        Fitter(),
+    )
+    if isinstance(chosen, Auto) and not chosen.missing(data):
+        with progress_bar("Tuning") as progress:
+            chosen = chosen.tune(data, fitter, progress=progress).model
+    return Recommender.fit(chosen, data, fitter)
 
 
 def evaluate(
@@ -73,6 +89,24 @@ def evaluate(
             "`reco.split` holds events out."
         )
     return result
+
+
+def split(data: Dataset | Source) -> splits.Split:
+    """The three parts that the pipeline would use."""
+    return splits.split(_dataset(data))
+
+
+def holdouts(
+    data: Dataset | Source,
+    scheme: splits.Scheme,
+    count: int | None = None,
+    share: float = 0.1,
+    seed: int = 0,
+) -> list[splits.Holdout]:
+    """Holdouts for your own experiments: by `k_fold`, `random`, `leave_last_out` or `rolling`."""
+    if not all(isinstance(n, Integral) and n >= 0 for n in (count or 0, seed)):
+        raise InputError("`count` and `seed` are whole numbers from 0 up.")
+    return splits.holdouts(_dataset(data), scheme, count, share, seed)
 
 
 def _dataset(data: Dataset | Source) -> Dataset:

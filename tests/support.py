@@ -20,7 +20,11 @@ import reco
 from reco.core.model import Model, model_kinds
 from reco.core.scorer import Scorer
 
-KINDS = sorted(kind for kind, cls in model_kinds().items() if cls.__module__.startswith("reco."))
+KINDS = sorted(
+    kind
+    for kind, cls in model_kinds().items()
+    if cls.__module__.startswith("reco.") and kind != "auto"
+)
 GENRES = ["western", "musical", "horror", "comedy", "mystery", "romance"]
 EFFORT = int(os.environ.get("RECO_TEST_EFFORT", "1"))
 """Multiplies the examples of property tests and the trials of simulations."""

@@ -14,11 +14,18 @@ if TYPE_CHECKING:
 NO_CHAMPION = "There is no champion yet. Start with `reco run EVENTS` or `reco demo`."
 
 
-def read_settings(data: DataOptions | None = None, models: str | None = None) -> "Settings":
+def read_settings(
+    data: DataOptions | None = None, models: str | None = None, budget: float | None = None
+) -> "Settings":
     """`reco.toml` with the command line laid over it."""
     from reco.ops.settings import Settings
 
-    settings = Settings.read(changes={"data": data} if data else {})
+    changes = {
+        key: value
+        for key, value in (("data", data or None), ("budget", budget))
+        if value is not None
+    }
+    settings = Settings.read(changes=changes)
     if models is None:
         return settings
     chosen = tuple(model for kind in split_list(models) or [""] for model in settings.named(kind))

@@ -30,6 +30,9 @@ def run(
     models: Annotated[
         str | None, typer.Option(metavar="A,B", help="The candidates. By default, all that fit.")
     ] = None,
+    budget: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="For tuning. By default, 45.")
+    ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Run even with the last run's data and settings.")
     ] = False,
@@ -40,7 +43,7 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Validate, train, evaluate, register, promote on evidence, and simulate an A/B test."""
-    _run_pipeline(read_settings(data, models), as_json, force, accept_changes)
+    _run_pipeline(read_settings(data, models, budget), as_json, force, accept_changes)
 
 
 def _run_pipeline(

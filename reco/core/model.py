@@ -2,19 +2,31 @@
 
 import hashlib
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeAlias
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, SerializeAsAny, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    SerializeAsAny,
+    ValidationError,
+)
 
 from reco.core.scorer import Scorer
+from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.errors import InputError, suggestion
 
 if TYPE_CHECKING:
     from reco.core.fitter import Fitter
+
+OF_REQUESTS = ("recent_days", "recent_events", "floor", "trend", "freshness")
+OF_TIME = ("half_life_days", *OF_REQUESTS)
 
 _KINDS: dict[str, type["Model"]] = {}
 
@@ -27,6 +39,21 @@ class Model(BaseModel):
     )
 
     kind: str
+    half_life_days: Annotated[PositiveFloat | None, Search(0.003, 4.0, of_period=True)] = None
+    """In training, an event counts half for each so many days before the last."""
+    recent_days: Annotated[PositiveFloat | None, Search(1e-5, 4.0, of_period=True)] = None
+    """In a request, an event counts half for each so many days before the asker's last."""
+    recent_events: Annotated[PositiveFloat | None, Search(0.7, 300.0)] = None
+    """In a request, an event counts half for each so many later ones."""
+    floor: Annotated[float, Field(ge=0, le=1), Search(0.002, 0.4)] = 0.02
+    """The share of its strength that an event of a request keeps, however old."""
+    trend: Annotated[float, Search(0.0, 1.5)] = 0.0
+    """How much an item's recent likes add to its z-score."""
+    freshness: Annotated[float, Search(0.0, 1.0)] = 0.0
+    """How much an item's youth adds to its z-score."""
+
+    untuned: ClassVar[tuple[str, ...]] = ()
+    """Settings with a search range that do nothing for this model."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -40,6 +67,21 @@ class Model(BaseModel):
     def missing(self, data: Dataset) -> str | None:
         """What this model needs that `data` lacks, in words that follow "needs"."""
         return None
+
+    def seconds(self, data: Dataset) -> float:
+        """A rough guess of the time that a fit takes, by which a budget passes over a model."""
+        return len(data) / 5e5
+
+    @property
+    def for_training(self) -> Self:
+        """Without the settings that act only on requests."""
+        return self.model_copy(
+            update={name: Model.model_fields[name].default for name in OF_REQUESTS}
+        )
+
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        fields = type(self).model_fields
+        return ((n, v) for n, v in self if n not in OF_TIME or v != fields[n].default)
 
     def resolved(self, data: Dataset) -> Self:
         """With the parts that it would choose for `data` stated, so that its recipe names them."""
@@ -56,6 +98,11 @@ class Model(BaseModel):
         """The models among its settings, in their order."""
         values = (one for _, value in self for one in (value if type(value) is tuple else [value]))
         return [one for one in values if isinstance(one, Model)]
+
+    @property
+    def binds(self) -> bool:
+        """Whether it limits what may be offered, so that a hybrid keeps it even at no weight."""
+        return any(part.binds for part in self.nested)
 
     @property
     def recipes(self) -> set[str]:
@@ -96,3 +143,4 @@ def _define_built_in_models() -> None:
     # These layers import this one, so they are named here and loaded on first use.
     import_module("reco.models")
     import_module("reco.hybrids")
+    import_module("reco.tuning")

@@ -9,7 +9,18 @@ import numpy as np
 from reco.arrays import Floats, Ints
 
 Kind: TypeAlias = Literal[
-    "item", "term", "rule", "neighbours", "friends", "group", "context", "popular", "rated", "other"
+    "item",
+    "term",
+    "rule",
+    "neighbours",
+    "friends",
+    "group",
+    "context",
+    "popular",
+    "trending",
+    "new",
+    "rated",
+    "other",
 ]
 
 FEWEST_PEOPLE = 3

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from reco.data.dataset import Dataset, moment
-from reco.data.snapshot import Mark, Snapshot, copies
+from reco.data.snapshot import Mark, Snapshot, all_copied, copies
 
-_FEWEST_EVENTS = 30
+_FEWEST_EVENTS, _FEWEST_WATCHED = 30, 16
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,16 @@ def _changed_columns(new: Snapshot, old: Snapshot) -> Iterator[Change]:
         ("ratings", old.ratings, new.ratings),
     ):
         yield Change(f"{what} are still there", not has, not had, f"The {what} are gone.")
+    for role in sorted(old.roles & {"event", "weight"}):
+        message = f"The {role} column is gone, so all events would count alike."
+        yield Change(f"the {role} column is still there", role not in new.roles, 0, message)
+    if old.rated and new.rated:
+        yield Change(
+            "events are rated as before",
+            1 - new.rated / (old.rated * min(new.events / old.events, 1)),
+            0.5,
+            f"Only {new.rated:,} events have a rating, down from {old.rated:,}.",
+        )
     if old.time_units and new.time_units:
         before, now = (" and ".join(sorted(set(one.time_units.values()))) for one in (old, new))
         message = f"The time unit changed from {before} to {now}."
@@ -82,17 +93,10 @@ def _changed_ids(data: Dataset, new: Snapshot, old: Snapshot) -> Iterator[Change
         ("user", data.users, data.events.rows),
         ("item", data.items, data.events.items),
     ):
-        before, now = old.ids[role], new.ids[role]
-        familiar = sum(count for shape, count in now.shapes.items() if shape in before.shapes)
-        strange = 1 - familiar / min(sum(before.shapes.values()), sum(now.shapes.values()))
+        before, now = old.shapes[role], new.shapes[role]
+        familiar = sum(count for shape, count in now.items() if shape in before)
+        strange = 1 - familiar / min(sum(before.values()), sum(now.values()))
         used = np.flatnonzero(np.bincount(indices))
-        if (
-            old.marks and new.marks
-        ):  # Ids that had an event in the shared period must still be here.
-            due = [int(key) for key, time in before.watched.items() if time > new.marks[0].time]
-            if len(due) >= 8:
-                found = np.isin(np.array(due, np.uint64), vocabulary.hashes[used])
-                strange = max(strange, float(found.mean() < 0.1))
         yield Change(
             f"{role} ids have the same format",
             strange,
@@ -100,10 +104,24 @@ def _changed_ids(data: Dataset, new: Snapshot, old: Snapshot) -> Iterator[Change
             f"The {role} ids changed their format: most of the former ones are gone. "
             f"They are now such as {', '.join(vocabulary.ids.take(used[:3]))}.",
         )
+    start = _start(new) if new.marks and old.marks else -np.inf
+    due = np.array([int(key) for key, time in old.watched.items() if time > start], np.uint64)
+    if len(due) >= _FEWEST_WATCHED:
+        yield Change(
+            "earlier events have the same ids",
+            1 - pd.Index(due).isin(data.pair_hashes[data.pair_hashes <= due.max()]).mean(),
+            0.9,
+            "The earlier events have other ids now. Were they renumbered, or two columns swapped?",
+        )
+
+
+def _start(snapshot: Snapshot) -> int:
+    """Near the first event, but past any stray date."""
+    return snapshot.marks[min(1, len(snapshot.marks) - 1)].time
 
 
 def _changed_period(data: Dataset, new: Snapshot, old: Snapshot) -> Iterator[Change]:
-    first, last = new.marks[0].time, new.marks[-1].time
+    first, old_first, last = _start(new), _start(old), new.marks[-1].time
     cut_off = old.events - next((m.events for m in old.marks if m.time > last), old.events)
     yield Change(
         "the latest events are still there",
@@ -113,24 +131,33 @@ def _changed_period(data: Dataset, new: Snapshot, old: Snapshot) -> Iterator[Cha
         f"and the last one on {_day(old.marks[-1].time)}.",
     )
     # A window rolls by time or by count, so it does not shrink in both.
-    spans = last - first + 1, old.marks[-1].time - old.marks[0].time + 1
+    spans = last - first + 1, old.marks[-1].time - old_first + 1
     yield Change(
         "the earlier events are still there",
-        min(1 - spans[0] / spans[1], 1 - new.events / old.events) * (first > old.marks[0].time),
+        min(1 - spans[0] / spans[1], 1 - new.events / old.events) * (first > old_first),
         0.2,
         f"The export looks truncated: it has {new.events:,} events from {_day(first)} on, and "
-        f"the last one had {old.events:,} from {_day(old.marks[0].time)} on.",
+        f"the last one had {old.events:,} from {_day(old_first)} on.",
     )
 
-    nothing = Mark(time=first - 1, events=0, copies=0)
-    rolled = first > old.marks[0].time
+    copied = copies(data)
+    later = copied[data.events.times > old.marks[-1].time]
+    yield Change(
+        "later rows are not all duplicated",
+        all_copied(later) and (~later).sum() >= _FEWEST_EVENTS,
+        old.all_copied,
+        "Every new row comes more than once.",
+    )
+
+    nothing = Mark(time=new.marks[0].time - 1, events=0, copies=0)
+    rolled = first > old_first
     start = next((m for m in old.marks if m.time >= first), old.marks[-1]) if rolled else nothing
     end = old.marks[-1]
     had, had_copies = end.events - start.events, end.copies - start.copies
     if had < _FEWEST_EVENTS:
         return
     shared = (data.events.times > start.time) & (data.events.times <= end.time)
-    has, has_copies = int(shared.sum()), int(copies(data)[shared].sum())
+    has, has_copies = int(shared.sum()), int(copied[shared].sum())
     period = f"From {_day(max(start.time, old.marks[0].time))} to {_day(end.time)}"
     yield Change(
         "no events were lost",

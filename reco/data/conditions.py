@@ -36,6 +36,8 @@ class Condition:
     @classmethod
     def parse(cls, text: str) -> Self:
         found = _FORM.fullmatch(text.strip())
+        if found and re.search(r" (and|AND|&&?) .*[<>=~]", found[3]):
+            raise InputError(f"'{text}' holds several conditions. Give each by itself, in a list.")
         if not found:
             raise InputError(
                 f"'{text}' is no condition. Write an attribute, one of = != < <= > >= ~, and a "

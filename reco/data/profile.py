@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from reco.data.dataset import Dataset
 from reco.data.ratings import RatingScale
-from reco.data.splits import Method, Scheme, Split
+from reco.data.splits import Method, Split
 
 
 class Profile(BaseModel):
@@ -46,7 +46,7 @@ class Profile(BaseModel):
 
 
 class SplitProfile(BaseModel):
-    method: Method | Scheme
+    method: Method
     train: int
     validation: int
     test: int
@@ -55,7 +55,7 @@ class SplitProfile(BaseModel):
     @classmethod
     def of(cls, parts: Split) -> Self:
         return cls(
-            method=parts.test.method,
+            method=parts.method,
             train=len(parts.validation.past),
             validation=len(parts.validation.future),
             test=len(parts.test.future),

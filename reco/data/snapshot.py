@@ -1,10 +1,10 @@
 """What is remembered of accepted data, so that the next export can be compared with it."""
 
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from pydantic import BaseModel
 
 from reco.arrays import Bools, Ints
@@ -12,7 +12,7 @@ from reco.data.dataset import Dataset, microseconds
 from reco.data.vocabulary import Vocabulary
 
 _MARKS = 256
-_WATCHED_IDS = 64
+_WATCHED = 128
 _SHAPED_IDS = 20_000
 _FUTURE = timedelta(days=2)  # Beyond any time zone, and any clock that is merely wrong.
 
@@ -23,13 +23,6 @@ class Mark(BaseModel):
     time: int
     events: int
     copies: int
-
-
-class IdSummary(BaseModel):
-    shapes: dict[str, int]
-    """How many ids have each shape, such as "9" for digits or "-9a" for "user-12"."""
-    watched: dict[str, int]
-    """For a fair sample of ids, by their hashes: the time of the last event."""
 
 
 class Snapshot(BaseModel):
@@ -44,26 +37,33 @@ class Snapshot(BaseModel):
     """From the first event to the last. Empty for data without time."""
     time_units: dict[str, str]
     ratings: tuple[float, float] | None
-    ids: dict[str, IdSummary]
+    rated: int
+    roles: set[str]
+    shapes: dict[str, dict[str, int]]
+    """For users and items: how many ids have each shape, such as "-9a" for "user-12"."""
+    watched: dict[str, int]
+    """For a fair sample of user-item pairs, by their hashes: the time of the last event."""
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
         events, copied = data.events, copies(data)
         rated = not np.isnan(events.ratings).all()
-        firsts = np.append(np.flatnonzero(~copied), len(data))
         return cls(
             events=len(data),
             copies=int(copied.sum()),
-            all_copied=bool(np.gcd.reduce(np.diff(firsts)) > 1),
+            all_copied=all_copied(copied),
             unusable_share=data.unusable / max(data.unusable + len(data), 1),
             future=int((events.times > microseconds(datetime.now(UTC) + _FUTURE)).sum()),
             marks=_marks(events.times, copied) if data.timed and len(data) else [],
             time_units={s.name: s.time_unit for s in data.findings.sources if s.time_unit},
             ratings=(np.nanmin(events.ratings), np.nanmax(events.ratings)) if rated else None,
-            ids={
-                "user": _summary(data.users, events.rows, events.times),
-                "item": _summary(data.items, events.items, events.times),
+            rated=int((~np.isnan(events.ratings)).sum()),
+            roles={role for source in data.findings.sources for role in source.roles},
+            shapes={
+                "user": _shapes(data.users, events.rows),
+                "item": _shapes(data.items, events.items),
             },
+            watched=_watched(data),
         )
 
 
@@ -77,6 +77,11 @@ def copies(data: Dataset) -> Bools:
     return same
 
 
+def all_copied(copied: Bools) -> bool:
+    """Whether every distinct event comes a multiple of some number of times."""
+    return bool(np.gcd.reduce(np.diff(np.append(np.flatnonzero(~copied), len(copied)))) > 1)
+
+
 def _marks(times: Ints, copied: Bools) -> list[Mark]:
     ordered, repeated = np.sort(times), np.sort(times[copied])
     moments = np.unique(ordered[np.linspace(0, len(times) - 1, _MARKS).astype(np.int64)])
@@ -84,17 +89,20 @@ def _marks(times: Ints, copied: Bools) -> list[Mark]:
     return [Mark(time=t, events=e, copies=c) for t, e, c in zip(moments, *counts, strict=True)]
 
 
-def _summary(vocabulary: Vocabulary, indices: Ints, times: Ints) -> IdSummary:
+def _shapes(vocabulary: Vocabulary, indices: Ints) -> dict[str, int]:
     # Vocabularies are in the order of their hashes, so the first ids are a fair sample.
     used = np.flatnonzero(np.bincount(indices))
-    sample, watched = used[:_SHAPED_IDS], used[:_WATCHED_IDS]
-    shapes = pd.Series([_shape(text) for text in vocabulary.ids.take(sample)]).value_counts()
-    theirs = indices <= watched.max(initial=-1)
-    latest = pd.Series(times[theirs]).groupby(indices[theirs]).max()
-    return IdSummary(
-        shapes={str(shape): round(n * len(used) / len(sample)) for shape, n in shapes.items()},
-        watched=dict(zip(map(str, vocabulary.hashes[latest.index]), latest, strict=True)),
+    sample = used[:_SHAPED_IDS]
+    shapes = Counter(map(_shape, vocabulary.ids.take(sample)))
+    return {shape: round(count * len(used) / len(sample)) for shape, count in shapes.items()}
+
+
+def _watched(data: Dataset) -> dict[str, int]:
+    hashes = data.pair_hashes
+    sample = np.flatnonzero(
+        hashes <= np.uint64(2**64 - 1) // np.uint64(max(len(data) // _WATCHED, 1))
     )
+    return dict(zip(map(str, hashes[sample]), data.events.times[sample].tolist(), strict=True))
 
 
 def _shape(text: str) -> str:

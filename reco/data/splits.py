@@ -50,6 +50,7 @@ class Split:
     """Its past is the training part."""
     test: Holdout
     """Its past is the training and validation parts together."""
+    method: Method
 
 
 def split(data: Dataset) -> Split:
@@ -128,7 +129,7 @@ def new_events(future: Histories, past: Histories, repeats: bool) -> Histories:
 
 def _split_by(data: Dataset, method: Method) -> Split:
     test = hold_out(data, method)
-    return Split(hold_out(test.past, method), test)
+    return Split(hold_out(test.past, method), test, method)
 
 
 def _varies_in_time(data: Dataset) -> bool:

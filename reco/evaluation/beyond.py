@@ -66,6 +66,8 @@ def areas_under_roc(model: Recommender, queries: Queries, truth: Histories) -> F
         for row in range(len(block)):
             liked = likes.indices[likes.indptr[row] : likes.indptr[row + 1]]
             liked, others = liked[liked < width], np.ones(width, np.bool_)
+            if (eligible := model.scorer.eligible) is not None:  # The rest come last, all tied.
+                scores[row, ~eligible] = spare[row, ~eligible] = NO_OPINION
             others[liked] = False
             if not block.repeats:
                 others[block.histories.block(slice(row, row + 1)).items] = False

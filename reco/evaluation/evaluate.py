@@ -95,7 +95,9 @@ def evaluate_lists(
         raise InputError("A table of lists needs the columns 'user' and 'item'.")
     if "rank" in table or "score" in table:
         by_rank = "rank" in table
-        table = table.sort_values("rank" if by_rank else "score", ascending=by_rank, kind="stable")
+        table = table.sort_values(
+            "rank" if by_rank else "score", key=pd.to_numeric, ascending=by_rank, kind="stable"
+        )
     listed = as_ids(table["item"])
     catalogue = train.items if train else test.items.extended(listed)
     items = catalogue.extended(test.items.ids).extended(listed)

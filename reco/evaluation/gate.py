@@ -30,11 +30,15 @@ class Standing(BaseModel):
     """Changes of recipe that were rolled back."""
     held_fits: frozenset[tuple[str, str]] = frozenset()
     """The recipe and data fingerprint of each version that was rolled back."""
+    held_tuning: bool = False
+    """Whether a tuned recipe was rolled back. Tuning would find its like again."""
 
-    def holds(self, model: Model) -> bool:
+    def holds(self, model: Model, tuned: bool = False) -> bool:
         """Whether a recipe was rolled back, or would bring one back in as a part of itself."""
         if model == self.model:
             return False
+        if tuned and self.held_tuning:
+            return True
         served = self.model.recipes if self.model else set()
         return model.recipe in self.held_recipes or bool(
             (model.recipes - served) & self.held_recipes

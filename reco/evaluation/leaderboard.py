@@ -24,6 +24,8 @@ _NOT_OF_LISTS = ("auc", "rmse", "mae", "nmae", "prediction_coverage")
 class Candidate(BaseModel):
     name: str
     model: AnyModel
+    tuned: bool = False
+    """Whether its settings were found by `auto`."""
     error: str | None = None
     """Why it has no metrics."""
     fit_seconds: float = 0.0
@@ -76,6 +78,8 @@ def ranked(entries: Sequence[Candidate]) -> list[Candidate]:
     return sorted(entries, key=place)
 
 
-def best(leaderboard: Sequence[Candidate], is_held: Callable[[Model], bool]) -> Candidate | None:
-    eligible = (c for c in leaderboard if not c.error and not is_held(c.model))
+def best(
+    leaderboard: Sequence[Candidate], is_held: Callable[[Model, bool], bool]
+) -> Candidate | None:
+    eligible = (c for c in leaderboard if not c.error and not is_held(c.model, c.tuned))
     return next(eligible, None)

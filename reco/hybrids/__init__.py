@@ -6,6 +6,7 @@ from reco.hybrids.feature_combination import FeatureCombination
 from reco.hybrids.meta_level import MetaLevel
 from reco.hybrids.mixed import Mixed
 from reco.hybrids.switching import Switching
+from reco.hybrids.two_stage import TwoStage
 from reco.hybrids.weighted import Weighted
 
 __all__ = [
@@ -15,5 +16,6 @@ __all__ = [
     "MetaLevel",
     "Mixed",
     "Switching",
+    "TwoStage",
     "Weighted",
 ]

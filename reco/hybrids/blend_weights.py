@@ -5,10 +5,10 @@ import numpy as np
 from reco.arrays import Bools, Floats
 from reco.core.ranking import block_rows, top_k
 from reco.core.scorer import Scorer
+from reco.core.standard import standardised
 from reco.data.queries import Queries
 from reco.data.splits import Holdout
 from reco.executor import map_blocks
-from reco.scorers.blend import standardised
 
 _MOST_USERS = 3000
 _CANDIDATES_PER_PART = 40

@@ -13,6 +13,7 @@ from reco.data.dataset import Dataset
 from reco.data.histories import Histories
 from reco.errors import InputError
 from reco.hybrids.hybrid import Hybrid, possible
+from reco.scorers.blend import Blend
 from reco.scorers.content import Content
 
 _MOST_ITEMS_PER_TERM = 2000
@@ -51,4 +52,5 @@ class FeatureCombination(Hybrid):
         likes = Histories.of_items(by_term.indptr, by_term.indices, len(data.items))
         weights = np.exp2(np.float32(self.weight) * by_term.data) - 1
         ids = pd.Index([f"\n{n}" for n in range(len(likes))], dtype="str")  # No real id starts so.
-        return fitter.fit(self.model, data.with_users(ids, replace(likes, weights=weights)))
+        scorer = fitter.fit(self.model, data.with_users(ids, replace(likes, weights=weights)))
+        return Blend((scorer, content), ("", ""), (1.0, 0.0)) if source.binds else scorer

@@ -43,7 +43,7 @@ class Weighted(Hybrid):
         if weights is None:
             inner = split(data).test
             weights = learn_weights([fitter.fit(p, inner.past) for p in parts], inner, self.seed)
-        used = [n for n, weight in enumerate(weights) if weight > 0]
+        used = [n for n, weight in enumerate(weights) if weight > 0 or parts[n].binds]
         return Blend(
             tuple(fitter.fit(parts[n], data) for n in used),
             tuple(parts[n].kind for n in used),

@@ -22,6 +22,11 @@ def inner(function: F) -> F:
     return _compile(function, _nrt=False)
 
 
+def inlined(function: F) -> F:
+    """As `inner`, for a step so small that passing its arrays would cost more than the work."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
 def _compile(function: F, **options: object) -> F:
     options |= {"nogil": True, "fastmath": _RELAXED_MATH, "error_model": "numpy"}
     try:

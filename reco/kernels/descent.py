@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from reco.arrays import Floats, Ints, SparseParts
-from reco.kernels.compile import inner, kernel
+from reco.kernels.compile import inlined, kernel
 
-_LAYER_STEP, _LAYER_DECAY = np.float32(0.1), np.float32(0.02)
+# The layer is shared by all events, so it learns from one in so many, and in smaller steps.
+_LAYER_EVERY, _LAYER_STEP, _LAYER_DECAY = 4, np.float32(0.4), np.float32(0.08)
 
 
 class Network(NamedTuple):
@@ -30,13 +31,22 @@ def descend(
     network: Network, users: Floats, events: tuple[Ints, Ints, Floats], rate: float
 ) -> None:
     """One pass over the events, each a user, an item and a rating. Changes all weights in place."""
-    hidden, gradient = (
-        np.empty(len(network.outputs), np.float32),
-        np.empty(2 * users.shape[1], np.float32),
-    )
+    hidden, inputs, gradient = _buffers(network)
+    kept = np.float32(1 - rate * network.regularization)
     for event in range(len(events[0])):
         user, item = users[events[0][event]], network.items[events[1][event]]
-        _step(network, user, item, events[2][event], np.float32(rate), True, hidden, gradient)
+        step = np.float32(rate) * (events[2][event] - _forward(network, user, item, hidden, inputs))
+        _backward(network, user, item, hidden, gradient)
+        if event % _LAYER_EVERY == 0:
+            _move_layer(
+                network,
+                hidden,
+                inputs,
+                _LAYER_STEP * step,
+                np.float32(1 - _LAYER_DECAY * (1 - kept)),
+            )
+        _move(user, gradient, step, kept)
+        _move(item, gradient[len(user) - 1 :], step, kept)
 
 
 @kernel
@@ -44,25 +54,24 @@ def embed(network: Network, histories: SparseParts, rates: Floats) -> Floats:
     """Each history's row, by one pass over its ratings at each rate, with all else held still."""
     starts, items, ratings = histories
     users = np.zeros((len(starts) - 1, network.items.shape[1]), np.float32)
-    hidden, gradient = (
-        np.empty(len(network.outputs), np.float32),
-        np.empty(2 * users.shape[1], np.float32),
-    )
-    for row in range(len(users)):
+    hidden, inputs, gradient = _buffers(network)
+    for row, user in enumerate(users):
         for rate in rates:
             for cell in range(starts[row], starts[row + 1]):
                 item = network.items[items[cell]]
-                _step(network, users[row], item, ratings[cell], rate, False, hidden, gradient)
+                step = rate * (ratings[cell] - _forward(network, user, item, hidden, inputs))
+                _backward(network, user, item, hidden, gradient)
+                _move(user, gradient, step, np.float32(1 - rate * network.regularization))
     return users
 
 
 @kernel
 def forward(network: Network, users: Floats, rows: Ints, items: Ints) -> Floats:
     """The prediction for each pair of `users[rows[n]]` and `items[n]`."""
-    hidden = np.empty(len(network.outputs), np.float32)
+    hidden, inputs, _ = _buffers(network)
     predictions = np.empty(len(rows), np.float32)
     for n in range(len(rows)):
-        predictions[n] = _forward(network, users[rows[n]], network.items[items[n]], hidden)
+        predictions[n] = _forward(network, users[rows[n]], network.items[items[n]], hidden, inputs)
     return predictions
 
 
@@ -83,65 +92,84 @@ def forward_all(network: Network, users: Floats, dots: Floats, item_inputs: Floa
             raw[item] = _squashed(network, raw[item] + user[size] + item_biases[item])
 
 
-@inner
-def _forward(network: Network, user: Floats, item: Floats, hidden: Floats) -> np.float32:
+@kernel
+def _buffers(network: Network) -> tuple[Floats, Floats, Floats]:
+    units, width = network.layer.shape
+    return (
+        np.empty(units, np.float32),
+        np.empty(width - 1, np.float32),
+        np.empty(width - 1, np.float32),
+    )
+
+
+@inlined
+def _forward(
+    network: Network, user: Floats, item: Floats, hidden: Floats, inputs: Floats
+) -> np.float32:
     size = len(user) - 1
     raw = user[size] + item[size] + _dot(user, item, size)
+    if len(hidden):
+        _join(inputs, user, item)
     for unit in range(len(hidden)):
         weights = network.layer[unit]
-        total = _dot(weights, user, size) + _dot(weights[size:], item, size) + weights[2 * size]
-        hidden[unit] = max(total, np.float32(0))
+        hidden[unit] = max(_dot(weights, inputs, 2 * size) + weights[2 * size], np.float32(0))
         raw += network.outputs[unit] * hidden[unit]
     return _squashed(network, raw)
 
 
-@inner
-def _step(
-    network: Network,
-    user: Floats,
-    item: Floats,
-    rating: np.float32,
-    rate: np.float32,
-    learns_all: bool,
-    hidden: Floats,
-    gradient: Floats,
+@inlined
+def _backward(
+    network: Network, user: Floats, item: Floats, hidden: Floats, gradient: Floats
 ) -> None:
-    """With the sigmoid this descends the cross-entropy, whose gradient has the same plain form."""
-    size = len(user) - 1
-    step = rate * (rating - _forward(network, user, item, hidden))
-    kept = np.float32(1) - rate * np.float32(network.regularization)
-    # Every event moves the layer's weights, so their steps are smaller.
-    shared, slowly = _LAYER_STEP * step, np.float32(1) - _LAYER_DECAY * (np.float32(1) - kept)
-    for n in range(size):
-        gradient[n], gradient[size + n] = item[n], user[n]
+    """Of the raw output, by the user's embedding and then the item's.
+
+    With the sigmoid, descent is on the cross-entropy, whose gradient has the same plain form.
+    """
+    _join(gradient, item, user)
     for unit in range(len(hidden)):
         if hidden[unit] > 0:
             weights, output = network.layer[unit], network.outputs[unit]
-            for n in range(2 * size):
+            for n in range(len(gradient)):
                 gradient[n] += output * weights[n]
-            if learns_all:
-                for n in range(size):
-                    weights[n] = slowly * weights[n] + shared * output * user[n]
-                    weights[size + n] = slowly * weights[size + n] + shared * output * item[n]
-                weights[2 * size] += shared * output
-                network.outputs[unit] = slowly * output + shared * hidden[unit]
+
+
+@inlined
+def _move_layer(
+    network: Network, hidden: Floats, inputs: Floats, step: np.float32, kept: np.float32
+) -> None:
+    for unit in range(len(hidden)):
+        if hidden[unit] > 0:
+            output = network.outputs[unit]
+            _move(network.layer[unit], inputs, step * output, kept)
+            network.outputs[unit] = kept * output + step * hidden[unit]
+
+
+@inlined
+def _move(weights: Floats, gradient: Floats, step: np.float32, kept: np.float32) -> None:
+    """The last weight is a bias."""
+    size = len(weights) - 1
     for n in range(size):
-        user[n] = kept * user[n] + step * gradient[n]
-    user[size] = kept * user[size] + step
-    if learns_all:
-        for n in range(size):
-            item[n] = kept * item[n] + step * gradient[size + n]
-        item[size] = kept * item[size] + step
+        weights[n] = kept * weights[n] + step * gradient[n]
+    weights[size] = kept * weights[size] + step
 
 
-@inner
+@inlined
+def _join(both: Floats, first: Floats, second: Floats) -> None:
+    later = both[len(first) - 1 :]
+    for n in range(len(later)):
+        both[n] = first[n]
+    for n in range(len(later)):
+        later[n] = second[n]
+
+
+@inlined
 def _squashed(network: Network, raw: np.float32) -> np.float32:
     if network.span == 0:
         return np.float32(network.offset + raw)
     return np.float32(network.span / (1 + np.exp(-network.offset - 4 * raw / network.span)))
 
 
-@inner
+@inlined
 def _dot(first: Floats, second: Floats, size: int) -> np.float32:
     total = np.float32(0)
     for n in range(size):

@@ -82,23 +82,22 @@ def _precedes(first: int, second: int, tie_breaks: TieBreaks) -> bool:
 def settle_returns(pairs: Ints, weights: Floats, units: Floats) -> Floats:
     """Weights, for events sorted by pair and time, each with the size of its type's weight.
 
-    A negative event takes back events of its own size or more. Once none of those is left, it is
-    made large enough to take back the lesser ones too.
+    A negative event takes back events of its own size. Once none of those is left, it takes back
+    the lesser ones too, but never a greater one.
     """
-    settled = weights.copy()
-    sizes = np.unique(units[weights < 0])
-    left = np.zeros(len(sizes))  # Per size, the weight of the events of that size or more.
-    total = 0.0
+    settled, sizes = weights.copy(), np.unique(units)
+    left = np.zeros(len(sizes))
     for event in range(len(pairs)):
         if event and pairs[event] != pairs[event - 1]:
-            left[:], total = 0, 0.0
-        for n, size in enumerate(sizes):
-            if units[event] >= size:
-                left[n] = max(left[n] + weights[event], 0)
-        if weights[event] < 0 and left[np.searchsorted(sizes, units[event])] == 0:
-            settled[event] = min(weights[event], -1.001 * total)  # Beyond any rounding.
             left[:] = 0
-        total = max(total + settled[event], 0)
+        size, before = np.searchsorted(sizes, units[event]), left.sum()
+        left[size] += weights[event]
+        if weights[event] < 0 and left[size] <= 0:
+            left[: size + 1] = 0
+            # With nothing left, it goes beyond any rounding.
+            settled[event] = (
+                left.sum() - before if left.any() else min(weights[event], -1.001 * before)
+            )
     return settled
 
 

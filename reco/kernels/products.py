@@ -83,3 +83,31 @@ def collect(
                 count += np.uint64(sums[column] != 0)
                 sums[column] = 0
     return int(np.int64(count))
+
+
+@kernel
+def times_dense(left: SparseParts, right: Floats) -> Floats:
+    """`left @ right`, for a `right` whose rows lie in one piece."""
+    starts, columns, values = left
+    result = np.zeros((len(starts) - 1, right.shape[1]), np.float32)
+    for row in range(len(result)):
+        sums = result[row]
+        for cell in range(starts[row], starts[row + 1]):
+            factor, other = values[cell], right[columns[cell]]
+            for n in range(len(sums)):
+                sums[n] += factor * other[n]
+    return result
+
+
+@kernel
+def next_term(
+    spread: Floats, current: Floats, earlier: Floats, total: Floats, weight: float, first: bool
+) -> None:
+    """Turns `spread`, G @ current, into the next Chebyshev term of 2 G - 1, and adds that."""
+    twice, back = np.float32(1 if first else 2), np.float32(0 if first else 1)
+    for row in range(len(spread)):
+        for n in range(spread.shape[1]):
+            spread[row, n] = (
+                twice * (np.float32(2) * spread[row, n] - current[row, n]) - back * earlier[row, n]
+            )
+            total[row, n] += np.float32(weight) * spread[row, n]

@@ -10,6 +10,7 @@ from reco.arrays import Bools
 from reco.core.fitter import Fitter
 from reco.core.model import Model
 from reco.core.scorer import Scorer
+from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.executor import thread_count
 from reco.scorers.factors import Factors
@@ -23,14 +24,17 @@ class Als(Model):
     """
 
     kind: Literal["als"] = "als"
-    factors: Annotated[int, Field(gt=0, le=4096)] = 64
+    factors: Annotated[int, Field(gt=0, le=4096), Search(16, 192)] = 64
     """The length of each latent vector."""
     iterations: PositiveInt = 15
-    regularization: PositiveFloat | None = None
+    regularization: Annotated[PositiveFloat | None, Search(2.0, 500.0, start=40)] = None
     """By default it follows the data's density, so that only patterns above the noise survive."""
-    alpha: PositiveFloat = 5.0
+    alpha: Annotated[PositiveFloat, Search(0.5, 50.0)] = 5.0
     """How much more a like counts than its absence."""
     seed: NonNegativeInt = 0
+
+    def seconds(self, data: Dataset) -> float:
+        return len(data) / 2e5
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         from implicit.cpu.als import AlternatingLeastSquares

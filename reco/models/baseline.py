@@ -1,4 +1,4 @@
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import NonNegativeFloat
@@ -6,6 +6,7 @@ from pydantic import NonNegativeFloat
 from reco.core.fitter import Fitter
 from reco.core.model import Model
 from reco.core.scorer import Scorer
+from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.scorers.biases import Biases
 
@@ -19,7 +20,7 @@ class Baseline(RatingModel):
     """r(u, i) = the mean + b(u) + b(i) (Koren, 2010). Its lists hold the best-rated items."""
 
     kind: Literal["baseline"] = "baseline"
-    damping: NonNegativeFloat = 5.0
+    damping: Annotated[NonNegativeFloat, Search(1.0, 30.0)] = 5.0
     """Each bias is a mean with this many imagined ratings at zero."""
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:

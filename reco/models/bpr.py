@@ -23,8 +23,8 @@ class Bpr(Model):
 
     kind: Literal["bpr"] = "bpr"
     factors: Annotated[int, Field(gt=0, le=4096)] = 64
-    iterations: PositiveInt = 100
-    learning_rate: PositiveFloat = 0.05
+    iterations: PositiveInt = 25
+    learning_rate: PositiveFloat = 0.1
     regularization: PositiveFloat = 0.01
     seed: NonNegativeInt = 0
 

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from reco.arrays import Floats
+from reco.core.search import Search
 from reco.data.histories import Histories
 from reco.errors import InputError
 from reco.kernels.descent import Network, descend
@@ -19,7 +20,7 @@ class Descent(RatingModel):
     """Passes over the ratings."""
     learning_rate: PositiveFloat = 0.02
     """For ratings that vary by about one. It falls to a tenth during training."""
-    regularization: PositiveFloat = 0.05
+    regularization: Annotated[PositiveFloat, Search(0.02, 0.2)] = 0.05
     """For ratings that vary by about one."""
     seed: NonNegativeInt = 0
 

@@ -1,10 +1,11 @@
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import PositiveInt
 
 from reco.arrays import transposed
 from reco.core.fitter import Fitter
 from reco.core.scorer import Scorer
+from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.models.knn import Knn
 from reco.scorers.item_item import ItemItem
@@ -15,7 +16,7 @@ class ItemKnn(Knn):
     """weights[j, i] = similarity(j, i) for j's nearest items i (Sarwar et al., 2001)."""
 
     kind: Literal["item_knn"] = "item_knn"
-    neighbours: PositiveInt = 100
+    neighbours: Annotated[PositiveInt, Search(20, 600)] = 100
     """How many similar items each item keeps."""
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:

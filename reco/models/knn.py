@@ -1,12 +1,13 @@
 """What the two kNNs share: their settings, and their way to predict ratings."""
 
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt, model_validator
 
 from reco.arrays import transposed
 from reco.core.model import Model
+from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.scorers.biases import Biases
 from reco.scorers.rating_neighbours import Prediction, RatingNeighbours
@@ -21,7 +22,7 @@ class Knn(Model):
     """By default `cosine` for lists, and `baseline_pearson` for ratings."""
     weighting: Weighting | None = None
     """For `cosine`: counts what is shared with few for more."""
-    shrinkage: NonNegativeFloat | None = None
+    shrinkage: Annotated[NonNegativeFloat | None, Search(0.5, 500.0, start=20)] = None
     """Draws similarities that rest on little evidence towards zero."""
     min_support: PositiveInt = 2
     """A similarity that rests on fewer shared users or items does not count."""

@@ -41,6 +41,10 @@ class Knowledge(Model):
     """What every offered item must meet, such as "price <= 20"."""
     rules: tuple[Rule, ...] = ()
 
+    @property
+    def binds(self) -> bool:
+        return bool(self.require)
+
     def missing(self, data: Dataset) -> str | None:
         if not len(data.item_attributes.columns):
             return "an item table with attributes, such as categories or prices (--items)"

@@ -35,6 +35,6 @@ class Neural(Descent):
         items, layer, outputs, *_, ridge = self.trained(
             rated, self.factors, self.hidden, offset, high - low
         )
-        rates = self.rates(spread_of(rated))
+        rates = self.rates(spread_of(rated))[::3] * np.float32(2)  # A user alone settles sooner.
         scorer = Embeddings(items, items[:0], "", layer, outputs, offset, low, high, ridge, rates)
         return scorer.remembering(data)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from reco.arrays import Floats
 from reco.core.fitter import Fitter
-from reco.core.model import Model
+from reco.core.model import OF_REQUESTS, Model
 from reco.core.scorer import Scorer
 from reco.data import terms
 from reco.data.attributes import kind_of
@@ -23,12 +23,17 @@ class Popular(Model):
 
     kind: Literal["popular"] = "popular"
 
+    untuned = OF_REQUESTS
+
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         return Popularity(self.shares(data))
 
     @staticmethod
     def shares(data: Dataset) -> Floats:
-        likes = np.bincount(data.strengths.indices, minlength=len(data.items))
+        # A like counts one, or less once it has faded.
+        likes = np.bincount(
+            data.strengths.indices, np.minimum(data.strengths.data, 1), len(data.items)
+        )
         shares = likes / max(int(np.count_nonzero(data.histories.lengths)), 1)
         if np.count_nonzero(likes) < _LONGEST_LIST:
             shares[likes == 0] = -1e-6 * _turns(data.item_attributes)[likes == 0]

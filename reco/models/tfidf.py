@@ -36,6 +36,8 @@ class Tfidf(Model):
     leading_cast: PositiveInt = 5
     """How many of a list of actors count."""
 
+    untuned = ("half_life_days",)
+
     def missing(self, data: Dataset) -> str | None:
         if not self._fields(data.item_attributes):
             return "an item table with text, such as titles or genres (--items)"

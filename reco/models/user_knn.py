@@ -1,10 +1,11 @@
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import PositiveInt
 
 from reco.arrays import transposed
 from reco.core.fitter import Fitter
 from reco.core.scorer import Scorer
+from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.models.knn import Knn
 from reco.scorers.neighbours import Neighbours
@@ -17,7 +18,7 @@ class UserKnn(Knn):
     """
 
     kind: Literal["user_knn"] = "user_knn"
-    neighbours: PositiveInt = 50
+    neighbours: Annotated[PositiveInt, Search(10, 400)] = 50
     """How many similar users speak for each asker."""
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:

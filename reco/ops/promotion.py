@@ -17,6 +17,7 @@ def standing(registry: Registry) -> Standing:
         fingerprint=champion.tags["data"],
         spread=float(champion.tags["spread"]),
         held_recipes=frozenset(v.model.recipe for v in rejected if v.rejected == "recipe"),
+        held_tuning=any(v.rejected == "recipe" and "tuned" in v.tags for v in rejected),
         held_fits=frozenset(version.fit for version in rejected),
     )
 

@@ -30,4 +30,7 @@ def release(
         model.save(saved)
         if faults := faults or reload_faults(model, saved):
             return None, faults
-        return registry.register(saved, model, run_id, {"spread": str(trial.spread)}), []
+        tags = {"spread": str(trial.spread)}
+        if any(entry.tuned and entry.model == trial.model for entry in run.leaderboard):
+            tags["tuned"] = "true"
+        return registry.register(saved, model, run_id, tags), []

@@ -26,6 +26,7 @@ from reco.files import write_text
 from reco.ops.project import Project
 from reco.ops.settings import Settings
 from reco.report.summary import Summary, Validation
+from reco.tuning.auto import Tuning
 
 T = TypeVar("T")
 
@@ -72,6 +73,7 @@ class Run:
     validation = _JsonFile(Validation, "validate")
     snapshot = _JsonFile(Snapshot, "validate")
     split_profile = _JsonFile(SplitProfile, "build_matrices")
+    tuning = _JsonFile(Tuning, "train")
     trained = _JsonFile(list[Candidate], "train")
     leaderboard = _JsonFile(list[Candidate], "evaluate")
     standing = _JsonFile(Standing, "evaluate")
@@ -110,7 +112,7 @@ class Run:
 
     @property
     def fitter(self) -> Fitter:
-        return Fitter(self._cache)
+        return _fitter(self._cache)
 
     @property
     def signature(self) -> str:
@@ -138,6 +140,11 @@ def _dataset(folder: Path) -> Dataset:
 @lru_cache(maxsize=1)
 def _split(data: Path, cache: Path) -> Split:
     return store.cached(cache / "split", Split, lambda: split(_dataset(data)))
+
+
+@lru_cache(maxsize=1)
+def _fitter(cache: Path) -> Fitter:
+    return Fitter(cache)
 
 
 @cache

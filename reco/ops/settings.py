@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, ValidationError, model_validator
+from pydantic import ConfigDict, Field, PositiveFloat, ValidationError, model_validator
 
 from reco.core.model import AnyModel, Model, as_model
 from reco.data.dataset import Dataset
@@ -15,7 +15,16 @@ from reco.errors import InputError
 SETTINGS_FILE = "reco.toml"
 _DEMO_SUFFIX = "-demo"
 # Where too few events leave a tie, the earlier wins, so those that need the fewest come first.
-_DEFAULT_MODELS = ("tfidf", "switching", "weighted", "item_knn", "user_knn", "als", "popular")
+_DEFAULT_MODELS = (
+    "auto",
+    "tfidf",
+    "switching",
+    "weighted",
+    "item_knn",
+    "user_knn",
+    "als",
+    "popular",
+)
 
 
 class Expectation(Section):
@@ -32,6 +41,8 @@ class Settings(Section):
     """The name of the registered model, and of its experiment in MLflow."""
     models: Annotated[tuple[AnyModel, ...], Field(min_length=1)] | None = None
     """The candidates. By default, every model that the data allows."""
+    budget: PositiveFloat | None = None
+    """Seconds for `auto`, in place of its own."""
     data: DataSettings = DataSettings()
     expectations: tuple[Expectation, ...] = ()
     """Checks of the user's own."""
@@ -75,7 +86,11 @@ class Settings(Section):
 
     def candidates(self, data: Dataset) -> list[Model]:
         possible = (model for model in map(as_model, _DEFAULT_MODELS) if not model.missing(data))
-        return [model.resolved(data) for model in self.models or possible]
+        budget = {"budget": self.budget} if self.budget else {}
+        models = (
+            m.model_copy(update=budget) if m.kind == "auto" else m for m in self.models or possible
+        )
+        return [model.resolved(data) for model in models]
 
 
 def _overlaid(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from reco.experiments.analysis import AbResult
 from reco.ops.client import connect, is_absent, is_taken
 from reco.ops.run import Run
 from reco.report.summary import flat_metrics
+from reco.tuning.auto import Tuning
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -55,7 +56,19 @@ class Tracker:
         }
         tags = {"error": candidate.error} if candidate.error else {}
         self._log(run_id, flat_metrics(candidate), settings, tags)
+        if candidate.tuned:
+            self._log_trials(run_id, self._run.tuning)
         self.close(run_id, failed=candidate.error is not None)
+
+    def _log_trials(self, run_id: str, tuning: Tuning) -> None:
+        """A curve per kind of model, and one file. A run each would bury the leaderboard."""
+        now = int(time.time() * 1000)
+        trials = [(n, trial) for n, trial in enumerate(tuning.attempts) if isfinite(trial.quality)]
+        curves = [
+            Metric(f"trials/{trial.model.kind}", trial.quality, now, n) for n, trial in trials
+        ]
+        self._client.log_batch(run_id, curves)
+        self.attach(run_id, "trials.json", tuning)
 
     def log_decision(
         self, run_id: str, decision: Decision, evidence: Evidence | None = None

@@ -7,14 +7,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from reco.arrays import Ints
 from reco.data.histories import Histories
 from reco.data.ratings import RatingScale
+from reco.data.reading.columns.times import parse_times
 from reco.data.reading.roles import plain
+from reco.data.reading.sources.table import to_arrow
 from reco.data.vocabulary import Id, Ids, Vocabulary, as_ids
 from reco.errors import InputError, suggestion
-from reco.scorers.occasions import PARTS_OF_DAY
+from reco.scorers.occasions import PARTS_OF_DAY, SEASONS
 
 History: TypeAlias = Ids | Mapping[Id, float | bool]
 """Liked items, oldest first; or each item with its rating, or with whether it was liked."""
@@ -22,10 +25,22 @@ Facts: TypeAlias = Mapping[str, Any] | pd.DataFrame
 """One set for all askers, or a row for each."""
 
 CALENDAR = ("timestamp", "hour", "weekday", "season")
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_SPELLINGS: dict[str, dict[str, str]] = {
+    "hour": {key: part for hour, part in enumerate(PARTS_OF_DAY) for key in (str(hour), part)},
+    "weekday": {key.lower(): day for day in _WEEKDAYS for key in (day, day[:3])},
+    "season": {season.lower(): season for season in SEASONS},
+}
 
 
 def answers(history: History, items: Vocabulary, scale: RatingScale | None, time: int) -> Histories:
     """One row. Items that the catalogue lacks are passed over."""
+    if (
+        isinstance(history, pd.Series)
+        and history.index.dtype == "str"
+        and history.dtype.kind in "bif"
+    ):
+        history = dict(zip(history.index, history, strict=True))
     given = list(history.values()) if isinstance(history, Mapping) else None
     indices = items.find(as_ids(history))
     events = likes(np.array([0, len(indices)]), indices, len(items), scale, time)
@@ -44,7 +59,7 @@ def answers(history: History, items: Vocabulary, scale: RatingScale | None, time
 def likes(starts: Ints, items: Ints, count: int, scale: RatingScale | None, time: int) -> Histories:
     """Where there is a scale, a like is a rating in the middle of the liked ones."""
     events = Histories.of_items(starts, items, count)
-    events.times[:] = time
+    events.times[:] = time + 1 + np.arange(len(items))  # In the order given.
     if scale:
         events.ratings[:] = (scale.like_from + max(scale.high, scale.like_from)) / 2
     return replace(events, like_from=scale.like_from if scale else 0.0)
@@ -54,7 +69,7 @@ def facts(
     stated: Facts | None, known: tuple[str, ...], rows: int, what: str
 ) -> pd.DataFrame | None:
     """A profile or a context as a table with the model's column names."""
-    if stated is None:
+    if stated is None or (isinstance(stated, Mapping) and not stated):
         return None
     if isinstance(stated, Mapping):
         cells = {
@@ -69,16 +84,18 @@ def facts(
             remedy = suggestion(name, known) if known else "It was fitted without any."
             raise InputError(f"The model knows no {what} attribute '{name}'. {remedy}")
     table = stated.rename(columns=lambda name: names[plain(str(name))]).reset_index(drop=True)
-    return _with_times(table) if what == "context" else table
+    return _with_times(table, known[: -len(CALENDAR)]) if what == "context" else table
 
 
-def _with_times(context: pd.DataFrame) -> pd.DataFrame:
+def _with_times(context: pd.DataFrame, own_columns: tuple[str, ...]) -> pd.DataFrame:
     if "timestamp" in context:
-        when = context["timestamp"]
-        how: dict[str, Any] = {"unit": "s"} if when.dtype.kind in "iuf" else {"format": "ISO8601"}
-        context["timestamp"] = pd.to_datetime(when, utc=True, errors="coerce", **how)
-        if context["timestamp"].isna().any():
-            raise InputError("A context's timestamp is ISO 8601, or Unix time in seconds.")
-    if "hour" in context and context["hour"].astype("str").str.isdecimal().all():
-        context["hour"] = PARTS_OF_DAY[context["hour"].astype(int) % 24]
+        times = parse_times(pa.chunked_array(to_arrow(context["timestamp"])), "The context")
+        if (times.empty | times.unreadable).any():
+            raise InputError("A context's timestamp is ISO 8601, or Unix time.")
+        context["timestamp"] = times.values.view("datetime64[us]")
+    for name in _SPELLINGS.keys() & set(context.columns) - set(own_columns):
+        keys = as_ids(context[name]).str.lower().str.replace(r"^0?(\d+):.*", r"\1", regex=True)
+        for key in set(keys) - set(_SPELLINGS[name]):
+            raise InputError(f"'{key}' is no {name}. {suggestion(key, _SPELLINGS[name])}")
+        context[name] = keys.map(_SPELLINGS[name])
     return context

@@ -17,11 +17,20 @@ _SENTENCES: dict[Kind, str] = {
     "group": "Popular with people like you ({})",
     "context": "Suits the occasion ({})",
     "popular": "Popular",
+    "trending": "Trending",
+    "new": "New",
     "rated": "Rated highly by others",
     "other": "Suggested for you",
 }
 # What is particular to the asker says more than popularity, even as the smaller share.
-_EMPHASIS: dict[Kind, float] = {"popular": 0.1, "rated": 0.3, "context": 2, "friends": 2}
+_EMPHASIS: dict[Kind, float] = {
+    "popular": 0.1,
+    "trending": 0.3,
+    "new": 0.3,
+    "rated": 0.3,
+    "context": 2,
+    "friends": 2,
+}
 
 
 class Cause(NamedTuple):

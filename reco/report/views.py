@@ -99,7 +99,11 @@ def _leaderboard_view(leaderboard: list[Candidate]) -> Iterator[RenderableType]:
         if not candidate.error:
             ndcg, metrics = candidate.quality, candidate.metrics
             grid.add_row(
-                text(candidate.name),
+                text(
+                    f"{candidate.name}: {candidate.model.kind}"
+                    if candidate.tuned
+                    else candidate.name
+                ),
                 number(ndcg.value),
                 f"{number(ndcg.low)} to {number(ndcg.high)}",
                 *(

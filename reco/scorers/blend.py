@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reco.arrays import Floats, Ints, parts_of
-from reco.core.reasons import Shares, completed
-from reco.core.scorer import NO_OPINION, Scorer, Scores, as_dense
+from reco.arrays import Floats, Ints
+from reco.core.reasons import Shares
+from reco.core.scorer import Scorer, Scores
+from reco.core.standard import add_standardised, explain_standardised, no_opinions
 from reco.data.queries import Queries
-from reco.kernels.blend import add_dense, add_sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +23,15 @@ class Blend(Scorer):
     def score(self, queries: Queries) -> Scores:
         total = no_opinions(queries)
         for part, weight in zip(self.parts, self.weights, strict=True):
-            add_standardised(total, part.score(queries), weight)
+            if weight:
+                add_standardised(total, part.score(queries), weight)
         return total
 
     def explain(self, query: Queries, items: Ints) -> list[Shares]:
         parts = zip(self.parts, self.weights, self.names, strict=True)
-        return [s for p, w, name in parts for s in explain_standardised(p, query, items, w, name)]
+        return [
+            s for p, w, name in parts if w for s in explain_standardised(p, query, items, w, name)
+        ]
 
     @property
     def predicts_ratings(self) -> bool:
@@ -49,36 +52,3 @@ def mean_rating(
             sums += weight * np.nan_to_num(ratings)
             totals += weight * ~np.isnan(ratings)
     return np.asarray(sums / np.where(totals > 0, totals, np.nan))
-
-
-def explain_standardised(
-    scorer: Scorer, query: Queries, items: Ints, weight: float = 1.0, name: str = ""
-) -> list[Shares]:
-    """Shares of `weight` times the scorer's z-scores. Standardising is a scale and a shift."""
-    scores, total = scorer.score(query), no_opinions(query)
-    add_standardised(total, scores, weight)
-    opinions = total[0] != NO_OPINION
-    raw, standard = as_dense(scores)[0, opinions], total[0, opinions]
-    if not isinstance(scores, np.ndarray):  # Its absent cells count as zeros, which stay zero.
-        raw, standard = np.append(raw, 0), np.append(standard, 0)
-    scale = np.ptp(standard) / np.ptp(raw) if len(raw) and np.ptp(raw) else 0.0
-    shares = [share.scaled(scale * opinions[items], name) for share in scorer.explain(query, items)]
-    return completed(shares, total[0, items])
-
-
-def no_opinions(queries: Queries) -> Floats:
-    return np.full((len(queries), queries.histories.item_count), NO_OPINION, np.float32)
-
-
-def add_standardised(total: Floats, scores: Scores, weight: float) -> None:
-    """Scores are standardised over the whole catalogue, so a filter never reorders the rest."""
-    if isinstance(scores, np.ndarray):
-        add_dense(total, np.ascontiguousarray(scores, np.float32), weight)
-    else:
-        add_sparse(total, parts_of(scores), weight)
-
-
-def standardised(scorer: Scorer, queries: Queries) -> Floats:
-    total = no_opinions(queries)
-    add_standardised(total, scorer.score(queries), 1.0)
-    return total

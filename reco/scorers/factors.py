@@ -95,36 +95,24 @@ class Factors(LeastSquares):
 
     def system(self, histories: Histories) -> tuple[Sparse, Floats, Floats]:
         weights = with_values(histories.strengths, self.confidence * histories.strengths.data)
-        return weights, 1 + weights.data, np.ones(len(histories), np.float32)
+        return (
+            weights,
+            np.minimum(histories.strengths.data, 1) + weights.data,
+            np.ones(len(histories), np.float32),
+        )
 
 
 @dataclass(frozen=True, eq=False)
-class RatingFactors(LeastSquares):
+class RatingVectors(Latent):
     """r(u, i) = offset(i) + x . z(i), where z ends in a one, so that x ends in the user's bias."""
 
     offsets: Floats
-    regularization: float
-    """Per rating, as gradient descent applies it."""
-
-    def system(self, histories: Histories) -> tuple[Sparse, Floats, Floats]:
-        rated = histories.rated
-        ridges = self.regularization * (np.diff(rated.indptr) + _IMAGINED_RATINGS)
-        return present(rated), rated.data - self.offsets[rated.indices], ridges.astype(np.float32)
 
     def score(self, queries: Queries) -> Floats:
         return super().score(queries) + self.offsets
 
     def similar(self, queries: Queries) -> Scores:
         return cosines(self.item_vectors[:, :-1], queries)
-
-    def explain(self, query: Queries, items: Ints) -> list[Shares]:
-        usual = np.median(self.offsets)
-        rated = Shares.single("rated", self.offsets[items] - usual)
-        return [
-            *super().explain(query, items),
-            rated,
-            Shares.single("other", np.full(len(items), usual)),
-        ]
 
     @property
     def predicts_ratings(self) -> bool:
@@ -141,6 +129,26 @@ class RatingFactors(LeastSquares):
             return np.where(x.any(axis=1) & z[:, :-1].any(axis=1), (x * z).sum(axis=1), np.nan)
 
         return np.asarray(self.offsets[items] + np.concatenate(map_blocks(dot, len(rows), 2**16)))
+
+
+@dataclass(frozen=True, eq=False)
+class RatingFactors(RatingVectors, LeastSquares):
+    regularization: float
+    """Per rating, as gradient descent applies it."""
+
+    def system(self, histories: Histories) -> tuple[Sparse, Floats, Floats]:
+        rated = histories.rated
+        ridges = self.regularization * (np.diff(rated.indptr) + _IMAGINED_RATINGS)
+        return present(rated), rated.data - self.offsets[rated.indices], ridges.astype(np.float32)
+
+    def explain(self, query: Queries, items: Ints) -> list[Shares]:
+        usual = np.median(self.offsets)
+        rated = Shares.single("rated", self.offsets[items] - usual)
+        return [
+            *super().explain(query, items),
+            rated,
+            Shares.single("other", np.full(len(items), usual)),
+        ]
 
 
 def cosines(item_vectors: Floats, queries: Queries) -> Floats:

@@ -14,10 +14,13 @@ from reco.arrays import (
     Ints,
     Sparse,
     parts_of,
+    per_cell,
+    sparse,
     sparse_where,
+    starts_of,
     unit_vectors,
 )
-from reco.core.reasons import Kind, Shares
+from reco.core.reasons import FEWEST_PEOPLE, Kind, Shares
 from reco.core.scorer import Scorer, Scores
 from reco.data.queries import Queries
 from reco.kernels.select import top_k_dense
@@ -124,7 +127,12 @@ class Friends(People):
     _kind: ClassVar[Kind] = "friends"
 
     def people(self, queries: Queries) -> Sparse:
-        return rows_of(self.links, queries)
+        friends = rows_of(self.links, queries)
+        # What one or two friends sway would tell the asker what they took.
+        enough = np.diff(friends.indptr) >= FEWEST_PEOPLE
+        kept = per_cell(friends, enough)
+        starts = starts_of(np.diff(friends.indptr) * enough)
+        return sparse(starts, friends.indices[kept], friends.data[kept], friends.shape[1])
 
     def knows(self, queries: Queries) -> Bools:
         return np.diff(self.people(queries).indptr) > 0

@@ -10,12 +10,12 @@ import pandas as pd
 from reco.arrays import Bools, Floats, Ints, Sparse, sparse
 from reco.core.reasons import FEWEST_PEOPLE, Shares, completed
 from reco.core.scorer import NO_OPINION, Scorer, Scores, as_dense
+from reco.core.standard import explain_standardised, standardised
 from reco.data.queries import Queries
-from reco.scorers.blend import explain_standardised, standardised
 from reco.scorers.traits import Traits
 
 PARTS_OF_DAY = np.repeat(["night", "morning", "afternoon", "evening"], 6)
-_SEASONS = np.roll(np.repeat(["Dec to Feb", "Mar to May", "Jun to Aug", "Sep to Nov"], 3), -1)
+SEASONS = np.roll(np.repeat(["Dec to Feb", "Mar to May", "Jun to Aug", "Sep to Nov"], 3), -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +102,7 @@ def with_calendar(context: pd.DataFrame) -> pd.DataFrame:
     calendar: dict[str, Any] = {
         "hour": PARTS_OF_DAY[when.hour],
         "weekday": when.day_name(),
-        "season": _SEASONS[when.month - 1],
+        "season": SEASONS[when.month - 1],
     }
     missing = {name: values for name, values in calendar.items() if name not in context}
     return context.drop(columns="timestamp").assign(**missing)

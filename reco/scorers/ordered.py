@@ -8,8 +8,9 @@ from reco.arrays import Floats, Ints, Sparse, as_sparse, sparse_where
 from reco.core.ranking import top_k
 from reco.core.reasons import Shares, completed
 from reco.core.scorer import Scorer, Scores, as_dense
+from reco.core.standard import explain_standardised, standardised
 from reco.data.queries import Queries
-from reco.scorers.blend import explain_standardised, mean_rating, standardised
+from reco.scorers.blend import mean_rating
 
 # A hybrid above this one may reorder its list, so it is made longer than asked.
 _SHORTEST = 100

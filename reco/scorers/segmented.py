@@ -7,8 +7,8 @@ import numpy as np
 from reco.arrays import Floats, Ints
 from reco.core.reasons import Shares
 from reco.core.scorer import Scorer, Scores
+from reco.core.standard import explain_standardised, no_opinions, standardised
 from reco.data.queries import Queries
-from reco.scorers.blend import explain_standardised, no_opinions, standardised
 
 
 @dataclass(frozen=True, eq=False)

@@ -137,7 +137,7 @@ def row_means(matrix: Sparse) -> Floats:
 def all_nearest(rows: Sparse, columns: Sparse, measure: kernels.Measure, count: int) -> Sparse:
     """Each row's similarity with its nearest other rows. `columns` is `rows` transposed."""
     values = rows.data
-    if measure.formula == kernels.RATIO and len(values) and values.min() == values.max() > 0:
+    if measure.counted and measure.formula == kernels.RATIO and len(values) and np.ptp(values) == 0:
         # Where all cells are equal, a sum of products tells the count, which saves a pass.
         supports = (measure.supports - np.float32(0.5)) * values[0] ** 2
         measure = measure._replace(supports=supports, counted=False)

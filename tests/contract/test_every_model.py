@@ -61,7 +61,7 @@ def test_a_visitor_with_a_stored_users_history_gets_their_list(kind, model, data
         model.recommend(history=history, profile={"club": "musical"}),
         model.recommend("u7"),
     )
-    if kind == "social":  # A visitor has no friends.
+    if kind in ("social", "two_stage"):  # A visitor has no friends, and their events are of today.
         assert set(visitor["item"].map(genre_of)) == {"musical"}
     else:
         np.testing.assert_allclose(visitor["score"], stored["score"], atol=1e-3)
@@ -88,6 +88,7 @@ def test_can_be_a_part_of_any_hybrid(kind, hybrid, data):
         "feature_combination": {"model": kind},
         "feature_augmentation": {"source": kind, "model": "item_knn"},
         "meta_level": {"source": kind},
+        "two_stage": {"parts": [kind, "item_knn"], "windows": 1, "trees": 5},
     }
     model = reco.Recommender.fit(as_model({"kind": hybrid, **places[hybrid]}), data, SHARED_FITS)
     lists = model.recommend(["u1", "stranger"], k=3, explain=True)

@@ -40,7 +40,10 @@ def problems(new, old=OLD):
         (pd.concat([LOG[2000:], LOG[2000:]]), "more than once"),
         (LOG.assign(user="U-" + LOG["user"]), "user ids changed"),
         (LOG.assign(user=LOG["user"].str.zfill(6)), "user ids changed"),
-        (LOG.assign(user=LOG["user"].astype(int) + 1000), "user ids changed"),
+        (LOG.assign(user=LOG["user"].astype(int) + 1000), "other ids"),
+        (LOG.rename(columns={"user": "item", "item": "user"}), "columns swapped"),
+        (pd.concat([LOG, LOG[2000:], LOG[2000:]]), "Every new row"),
+        (LOG.assign(rating=LOG["rating"].mask(LOG.index % 11 > 0)), "have a rating"),
         (LOG.assign(item=LOG["item"].str.upper()), "item ids changed"),
         (LOG.assign(rating=2 * LOG["rating"]), "was 1 to 5, and is 2 to 10"),
         (LOG.assign(rating=LOG["rating"] - 1), "rating scale changed"),
@@ -73,6 +76,15 @@ def test_later_events_may_be_many_and_unlike_the_earlier():
     guests = pd.DataFrame({"user": [f"guest-{n}" for n in rng.integers(9000, size=100_000)]})
     guests = guests.assign(item="SALE", timestamp=LOG["timestamp"].max(), rating=0.5)
     assert not problems(pd.concat([OLD, guests]))
+
+
+def test_a_stray_old_date_does_not_stop_a_rolling_window():
+    stray = LOG[:1].assign(timestamp=10**9)
+    assert not problems(pd.concat([stray, LOG[700:2700]]), pd.concat([stray, OLD]))
+
+
+def test_a_lost_column_of_types_is_named():
+    assert "event column is gone" in problems(LOG, OLD.assign(event="view"))
 
 
 def test_a_few_erased_users_pass():

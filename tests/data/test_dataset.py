@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 import reco
 from reco.data.ratings import RatingScale
 from reco.data.synthetic import synthetic_shop
-from support import dataset
 
 RATED = ("user", "item", "rating", "timestamp")
 COUNTED = ("user", "item", "weight", "timestamp")
@@ -23,6 +22,10 @@ event_rows = st.lists(
     min_size=1,
     max_size=40,
 )
+
+
+def dataset(rows, columns=("user", "item"), **settings):
+    return reco.load(pd.DataFrame(rows, columns=list(columns)), **settings)
 
 
 def test_case_11_the_latest_rating_wins_and_nothing_adds_up():

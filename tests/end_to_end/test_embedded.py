@@ -28,7 +28,7 @@ def test_films_from_first_run_to_rollback(real_data, tmp_path):
     ratings.head(int(0.8 * len(ratings))).to_csv(tmp_path / "early.csv", index=False)
     files = tmp_path / "early.csv", films / "ratings.csv", films / "ratings.csv"
     first, second, third = (
-        document("run", f, "--items", films / "movies.csv", **here) for f in files
+        document("run", f, "--items", films / "movies.csv", "--budget", 15, **here) for f in files
     )
 
     assert first["decision"]["outcome"] == "promoted"
@@ -38,7 +38,8 @@ def test_films_from_first_run_to_rollback(real_data, tmp_path):
     counts = [second["data"][key] for key in ("ok", "events", "users", "items", "rejected")]
     assert counts == [True, 100_836, 610, 9724, 0]
     quality = {row["model"]: row["ndcg_at_10"] for row in second["leaderboard"]}
-    assert len(quality) == 7
+    assert len(quality) == 8
+    assert quality["auto"] == max(quality.values())
     assert max(quality.values()) > 1.5 * quality["popular"]
     assert first["ab"].keys() >= {
         "method",
@@ -73,7 +74,9 @@ def test_films_from_first_run_to_rollback(real_data, tmp_path):
 
 
 def test_a_shop_export_as_it_is(real_data, tmp_path):
-    result = document("run", real_data / "online-retail/online-retail.csv.gz", cwd=tmp_path)
+    result = document(
+        "run", real_data / "online-retail/online-retail.csv.gz", "--budget", 5, cwd=tmp_path
+    )
     assert result["decision"]["outcome"] == "promoted"
     assert (result["data"]["events"], result["data"]["rejected"]) == (406_829, 135_080)
     rejected = pd.read_csv(result["data"]["rejected_file"])

@@ -53,7 +53,7 @@ class Shop:
     def settings(self, models, events=EVENTS, items="items.csv", **others):
         events.to_csv("events.csv", index=False)
         data = {"events": "events.csv", "items": items}
-        return Settings(name=self.name, models=models, data=data, **others)
+        return Settings(name=self.name, budget=5, models=models, data=data, **others)
 
     def run(self, *models, force=False, accept=False, **options):
         settings = self.settings(models or None, **options)
@@ -306,3 +306,21 @@ def test_every_model_can_be_a_candidate(shop, flows):
     summary = Run(flows.pipeline(Settings(name=shop.name, models=KINDS, data=data))).summary
     assert [entry.error for entry in summary.leaderboard] == [None] * len(KINDS)
     assert summary.champion == "1"
+
+
+def test_trials_are_on_autos_own_run_and_a_rollback_holds_all_tuning(shop):
+    shop.run("popular", events=EVENTS[:-200])
+    auto = {"kind": "auto", "trials": 12}
+    summary = shop.run(auto, "popular", events=EVENTS[:-200])
+    assert (summary.decision.outcome, summary.leaderboard[0].name) == ("promoted", "auto")
+    (run,) = [run for run in shop.mlflow_runs() if run.info.run_name == "auto"]
+    assert "trials/ease" in run.data.metrics
+    assert len(shop.mlflow_runs()) == 5
+
+    promotion.rollback(shop.registry)
+    assert shop.outcome(auto | {"seed": 1}, "popular", events=EVENTS[:-100]) == (
+        "refreshed",
+        "popular",
+    )
+    promotion.promote(shop.registry, "2")
+    assert not promotion.standing(shop.registry).held_tuning

@@ -19,7 +19,7 @@ def rmse(kind, holdout, **settings):
     return reco.evaluate(reco.fit(kind, holdout.past, **settings), holdout.future)["rmse"].value
 
 
-@pytest.mark.parametrize("kind", ["svd", "neural"])
+@pytest.mark.parametrize("kind", ["svd", "neural", "bayesian_mf"])
 @pytest.mark.parametrize("scale", [0.1, 1, 25])
 def test_factors_find_what_biases_cannot_on_any_scale(kind, scale):
     holdout = low_rank(3, scale)
@@ -53,7 +53,7 @@ def test_a_step_of_descent_follows_the_gradient():
             weights[at] -= 1e-3
         return found
 
-    parts = (users, 1), (items, 1), (layer, 0.1), (outputs, 0.1)
+    parts = (users, 1), (items, 1), (layer, 0.4), (outputs, 0.4)
     expected = [weights + 0.1 * share * slopes(weights) for weights, share in parts]
     rating = forward(network, users, zero, zero) + 1
     descend(network, users, (zero.astype("i"), zero.astype("i"), rating), 0.1)
@@ -77,4 +77,5 @@ def test_errors_on_films(real_data):
         kind: rmse(kind, holdout) for kind in ("baseline", "item_knn", "user_knn", "svd", "neural")
     }
     assert errors["neural"] <= 0.88
+    assert rmse("bayesian_mf", holdout) < 0.99 * min(errors.values())
     assert errors.pop("baseline") > max(errors.values())

@@ -77,8 +77,13 @@ def test_rules_come_first_and_requirements_bind_even_the_fallback():
     )
     assert lists["item"].tolist() == ["1", "5", "4"]
     assert lists["reason"][0] == "By the rule: a razor needs gel"
-    hybrid = reco.fit("mixed", catalogue(**SHOP), parts=["popular", settings])
-    assert set(hybrid.recommend("stranger")["item"]) == {"0", "1", "4", "5"}
+    for kind, parts in (
+        ("mixed", {"parts": ["popular", settings]}),
+        ("weighted", {"parts": ["popular", settings], "weights": [1, 0]}),
+        ("feature_combination", {"content": settings}),
+    ):
+        hybrid = reco.fit(kind, catalogue(**SHOP), **parts)
+        assert set(hybrid.recommend("stranger")["item"]) == {"0", "1", "4", "5"}
 
 
 @pytest.mark.parametrize(
@@ -142,6 +147,7 @@ def test_fewer_than_three_people_are_never_mentioned():
     lists = social(2).recommend(["new", "u0"], k=30, explain=True)
     assert not lists["reason"].str.contains("friend").any()
     assert not [c for causes in lists["causes"] for c in causes if "friends" in (c.kind, c.part)]
+    assert set(lists["source"][lists["user"] == "new"]) == {"fallback"}
     few = reco.fit("user_knn", planted_events(), neighbours=2).recommend("u0", explain=True)
     assert not few["reason"].str.contains("people").any()
 
@@ -165,9 +171,11 @@ def test_the_occasion_moves_lists_and_ratings():
     model = reco.fit(
         "context", pd.DataFrame(rows, columns=["user", "item", "mood", "date", "rating"])
     )
-    for context, kind in (({"weekday": "saturday"}, "fun"), ({"timestamp": "2025-01-01"}, "work")):
+    for context, kind in (({"weekday": "sat"}, "fun"), ({"timestamp": "2025-01-01"}, "work")):
         lists = model.recommend(range(20), k=3, context=context)
         assert (lists["item"].map(genre_of) == kind).mean() > 0.9
+    with pytest.raises(reco.InputError, match="no season"):
+        model.recommend(1, context={"season": "wet"})
     glad, sad = model.predict([1, 1], ["fun1"] * 2, pd.DataFrame({"mood": ["glad", "sad"]}))
     assert glad > sad + 2
 

@@ -12,6 +12,7 @@ _USUAL = (
     (r"impressions?|shown|exposures?|served|ignored?", 0.0),
     (r"(page|product|item|detail)?view(s|ed)?|pv|visit(s|ed)?|details?", 1.0),
     (r"dislike[ds]?|hid(e|den)|downvote[ds]?|thumbs? ?down|not ?interested|block(ed)?", -100.0),
+    (r"not?|fail(s|ed|ure)?|errors?|declined|abandon(ed)?", 0.0),
     (r"return(s|ed)?|refund(s|ed)?|cancel(s|l?ed|lation)?|chargeback", -5.0),
     (r"remove[a-z]*|delete[ds]?|un(like|follow|save|bookmark|favou?rite|subscribe)[a-z]*", -3.0),
     (r"skip(s|ped)?", -1.0),
@@ -29,6 +30,13 @@ def weight_of(event_type: str, stated: Mapping[str, float]) -> float | None:
     for name, weight in stated.items():
         if plain(name) == plain(event_type):
             return weight
+    usual = _usual(event_type)
+    if usual is not None and usual < 0:  # A return follows the weight that was set for purchases.
+        return -max((w for name, w in stated.items() if _usual(name) == -usual), default=-usual)
+    return usual
+
+
+def _usual(event_type: str) -> float | None:
     letters = unicodedata.normalize("NFKC", event_type)
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", letters).casefold()
     return next((weight for usual, weight in _USUAL if re.search(rf"\b({usual})\b", words)), None)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from reco.arrays import Bools, Floats, Hashes, Ints
 from reco.data.findings import OFF_THE_SCALE, WEIGHTLESS, EventType, SourceFindings
+from reco.data.ratings import usual_range
 from reco.data.reading.columns.cells import Parsed
 from reco.data.reading.columns.ids import IdColumn, parse_ids
 from reco.data.reading.columns.numbers import parse_numbers, parse_ratings
@@ -24,7 +25,6 @@ from reco.executor import in_parallel
 
 _LARGEST = 1e15
 _MOST_TYPES = 200
-_FEWEST_RATINGS = 20
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,12 @@ def read_events(source: EventSource, settings: DataSettings) -> Events:
         **{f"unreadable {role}": column.unreadable for role, column in values.items()},
     }
     if times:
+        if 2 * times.unreadable.sum() > len(times.values):
+            example = table.cells.column(at["timestamp"])[int(times.unreadable.argmax())]
+            raise InputError(
+                f"{table.where(at['timestamp'])}: times like '{str(example)[:60]}' are unreadable. "
+                "Set `time_format`, or do without time: --column timestamp="
+            )
         faults["no timestamp"] = times.empty
     if ratings:
         faults[OFF_THE_SCALE] = _off_the_scale(ratings.values, settings.scale)
@@ -100,9 +106,9 @@ def _parse(
 ) -> tuple[dict[str, IdColumn], dict[str, Parsed]]:
     """The columns of ids, and those of values. One that is empty throughout counts as absent."""
     parsers = {
-        "timestamp": partial(parse_times, day_first=source.day_first),
+        "timestamp": partial(parse_times, day_first=source.day_first, spelling=source.time_format),
         "rating": partial(parse_ratings, settings=source),
-        "weight": partial(parse_numbers, decimal=source.decimal),
+        "weight": partial(parse_numbers, decimal=source.decimal, counts=True),
     }
     work = [
         partial(parsers.get(role, parse_ids), table.cells.column(n), table.where(n))
@@ -154,18 +160,9 @@ def _are_headers(table: Table, at: dict[str, int], users: IdColumn, items: IdCol
     return found & items.holds(item) if found.any() else found
 
 
-def _off_the_scale(ratings: Floats, scale: tuple[float, float] | None) -> Bools:
-    """Without a stated scale, a stray 55 among five stars would leave nothing else a like."""
-    if scale is None:
-        finite = np.isfinite(ratings)
-        values = np.sort(ratings if finite.all() else ratings[finite])
-        if len(values) < _FEWEST_RATINGS:
-            return np.zeros(len(ratings), np.bool_)
-        strays = max(len(values) // 100, 1)
-        low, high = min(float(values[strays]), 1), float(values[-1 - strays])
-        room = max(high - low, 4)
-        scale = low - room, high + room
-    return np.asarray((ratings < np.float32(scale[0])) | (ratings > np.float32(scale[1])))
+def _off_the_scale(ratings: Floats, stated: tuple[float, float] | None) -> Bools:
+    low, high = stated or usual_range(ratings)
+    return np.asarray((ratings < np.float32(low)) | (ratings > np.float32(high)))
 
 
 def _rejections(

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from reco.data.reading.columns import lists
 from reco.data.reading.columns.cells import plain_column, words_in
 from reco.data.reading.columns.numbers import parse_ratings
-from reco.data.reading.roles import find_column, is_total
+from reco.data.reading.roles import EVENT_ROLES, candidates, find_column, is_total
 from reco.data.reading.settings import EventSource
 from reco.data.reading.sources.table import Table, chained
 from reco.errors import InputError
@@ -40,6 +40,18 @@ def unfold_wide(table: Table, settings: EventSource) -> Table:
             f"{table.name} has several columns for {across} '{twice[0]}'. "
             "If its first row is no header, set `header` to false."
         )
+
+    if (
+        pc.count_distinct(plain_column(row_ids).cast(pa.string())).as_py()
+        < len(row_ids) - row_ids.null_count
+    ):
+        raise InputError(
+            f"{table.name} has several rows for one {down}. If its first column holds ratings and "
+            f"not ids, say so with --column {down}="
+        )
+    labelled = not names[0] or numbered or candidates(names[:1], down, EVENT_ROLES)
+    if settings.header is None and not labelled and all(map(str.isdecimal, column_ids)):
+        raise InputError(f"{table.name}: its first row could be ids or ratings. Set `header`.")
 
     cells = chained(table.cells.column(at)[:height] for at in kept)
     rated = np.flatnonzero(~parse_ratings(cells, table.name, settings).empty)

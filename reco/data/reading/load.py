@@ -18,6 +18,7 @@ from reco.data.reading.roles import plain
 from reco.data.reading.settings import DataSettings, EventSource, SideSource
 from reco.data.reading.side_tables import Described, Entity, Known, joined, read_side_table
 from reco.data.reading.sources import check_exists
+from reco.data.timing import DAY
 from reco.data.vocabulary import Vocabulary
 from reco.errors import InputError
 from reco.executor import in_parallel
@@ -53,6 +54,12 @@ def read_dataset(settings: DataSettings) -> Dataset:
     )
     times, ratings = _column(parts, "times", 0), _column(parts, "ratings", np.nan)
     weights, units = _column(parts, "weights", 1.0), _column(parts, "units", 1.0)
+    if weights is not None and times is not None and (weights < 0).any():
+        dated = (times % int(DAY) == 0) & (times > 0)
+        # A return that has only a date came after that day's purchases.
+        times = (
+            times if dated.all() else np.where(dated & (weights < 0), times + int(DAY) - 1, times)
+        )
     if weights is not None and units is not None:
         weights = _settled(user_indices, item_indices, times, weights, units)
     data = Dataset.build(

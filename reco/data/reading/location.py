@@ -11,6 +11,8 @@ from reco.errors import InputError
 
 _URL = re.compile(r"[A-Za-z][\w+.-]+://")
 _URL_IN_TEXT = re.compile(_URL.pattern + r"[^\s'\"]+")
+_SCHEME = re.compile(r"[A-Za-z][\w+.-]+:/+")  # A path-like type leaves one slash of the two.
+_PASSWORD_PAIR = re.compile(r"(?i)\b((?:password|pwd) ?= ?)('[^']*'|[^\s;&]+)")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SHORTEST_SECRET = 3
 
@@ -36,7 +38,7 @@ class Location(Secret[str]):
     @property
     def name(self) -> str:
         """How messages refer to it."""
-        return str(self) if _URL.match(str(self)) else PurePath(str(self)).name or str(self)
+        return str(self) if _SCHEME.search(str(self)) else PurePath(str(self)).name or str(self)
 
     def error(self, cause: BaseException) -> InputError:
         """A library's complaint about this location, less the secrets that it may repeat."""
@@ -48,13 +50,16 @@ class Location(Secret[str]):
 
 def without_secrets(text: str) -> str:
     """A URL less its user, password and query. Other text stays as it is."""
-    scheme = _URL.search(text)
+    text = _PASSWORD_PAIR.sub(r"\1***", text)
+    scheme = _SCHEME.search(text)
     if scheme is None:
         return text
     head, rest = text[: scheme.end()], text[scheme.end() :]
+    if re.match(r"[^:@]*/[^?#]*@", rest):  # An @ in the path.
+        return head + re.split("[?#]", rest)[0]
     if "?" in rest.rpartition("@")[0]:  # Either side of the @ could be the secret.
         return f"{head}***"
-    return head + rest.rpartition("@")[2].partition("?")[0]
+    return head + re.split("[?#]", rest.rpartition("@")[2])[0]
 
 
 def scrubbed(message: str) -> str:

@@ -100,6 +100,8 @@ class EventOptions(TableOptions):
     """By default, one event per row."""
     event: str | None = None
     """The type of all its events, where no column tells."""
+    time_format: str | None = None
+    """The timestamps' spelling, such as "%y/%m/%d %H.%M". Needed only when it is not understood."""
     missing: float | str | None = None
     """The rating that means "not rated"."""
     context: tuple[Column, ...] | None = None

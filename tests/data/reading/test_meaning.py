@@ -33,6 +33,8 @@ def test_a_return_cancels_its_purchase_and_is_never_a_like():
     )
     assert strength(RETURN, BUY, BUY, RETURN) == strength(CART, BUY, RETURN, BUY) == strength(BUY)
     assert strength(CART, BUY, ("remove_from_cart", 1)) == strength(BUY)
+    assert strength(BUY, *[("remove_from_cart", 1)] * 2, *[("skip", 1)] * 5) == strength(BUY)
+    assert strength(VIEW, BUY, RETURN, weights={"purchase": 10}) == 0
     assert strength(("purchase", 50), ("dislike", 1)) == 0
 
 
@@ -48,11 +50,18 @@ def test_a_return_cancels_its_purchase_and_is_never_a_like():
         ("unlike", -3),
         ("COMMENT CREATED", 3),
         ("impression", 0),
+        ("purchase_failed", 0),
         ("wiggle", None),
     ],
 )
 def test_usual_names_have_weights(name, weight):
     assert weight_of(name, {}) == weight
+
+
+def test_a_return_with_only_a_date_cancels_that_days_purchase():
+    times = ["2024-01-01 14:00", "2024-01-01"]
+    frame = pd.DataFrame({"user": "u", "item": "a", "event": ["buy", "return"], "date": times})
+    assert reco.load(frame).strengths.nnz == 0
 
 
 def test_types_are_listed_and_impressions_are_no_events():
@@ -92,7 +101,10 @@ def test_rating_scales_are_found_or_set():
     assert load([4, 5], scale=(1, 10)).strengths.nnz == 0
     assert load([4, 5], like_from=5).strengths.nnz == 1
     assert load([0, 2, 10], missing=0).strengths.nnz == 2
-    for strays, settings in (([55], {}), ([6], {"scale": (1, 5)})):
+    assert load([1] * 40 + [-1]).scale.low == -1
+    with pytest.warns(UserWarning, match="off the scale: 20"):
+        assert load([1, 2, 3, 4, 5] * 10 + [99] * 20).scale.high == 5
+    for strays, settings in (([55], {}), ([9], {}), ([6], {"scale": (1, 5)})):
         with pytest.warns(UserWarning, match="off the scale: 1"):
             assert load([1, 3, 5] * 10 + strays, **settings).scale.high == 5
 

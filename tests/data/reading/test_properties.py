@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import reco
@@ -59,7 +59,11 @@ ANY_ROW = st.lists(st.one_of(IDS, JUNK), min_size=1, max_size=6).filter(
 def test_accepted_and_rejected_rows_add_up_to_the_rows_read(tmp_path, rows):
     path = tmp_path / "e.csv"
     path.write_bytes(as_csv([("user", "item", "rating", "timestamp"), *rows]).encode())
-    data = read_dataset(DataSettings(events=path, day_first=True, decimal="."))
+    try:
+        data = read_dataset(DataSettings(events=path, day_first=True, decimal="."))
+    except reco.InputError as error:
+        assume("time_format" not in str(error))
+        raise
     assert len(data) + len(data.rejected) == len(rows)
     assert data.rejected["line"].is_unique
 

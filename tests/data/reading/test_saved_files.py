@@ -49,6 +49,10 @@ def dated(*times):
         dated("31.01.2024 10:00:00", "01.02.2024", "02.03.2024 23:30:00"),
         dated("31 Jan 2024 10:00", "1 Feb 2024 00:00", "2 Mar 2024 23:30"),
         dated("2024-01-31T15:30:00+05:30", "2024-02-01", "2024-03-02T23:30:00Z"),
+        dated("31/01/2024 10:00 am", "01/02/2024 12:00 a.m.", "02/03/2024 11:30pm"),
+        dated("2024-01-31 05:00 EST", "2024-02-01 01:00:00 +0100 CET", "2024-03-02 23:30 UTC"),
+        dated("31/Jan/2024:10:00:00 +0000", "01/Feb/2024:01:00:00 +0100", ISO[2]),
+        dated(202401311000, 202402010000, 202403022330),
         dated(1706695200, 1706745600, 1709422200),
         dated(1706695200000, 1706745600000, 1709422200000),
         dated(1706695200, 1706745600000, 1709422200000000),
@@ -70,6 +74,14 @@ def test_gives_the_clean_result(folder, text):
         (dated("01/02/2024", "02/02/2024", "03/02/2024"), "`day_first`", {"day_first": True}),
         ("user;item;qty\na;b;1,250\n", "1250 or 1.25.*`decimal`", {"decimal": ","}),
         ("user;item;qty\na;b;1.250\na;c;3\n", "1.25 or 1250.*`decimal`", {"decimal": ","}),
+        ("user;item;plays\na;b;1.250\n", "`decimal`", {"decimal": ","}),
+        (dated("24/01/15", "24/02/20", "23/12/18"), "`time_format`", {"time_format": "%y/%m/%d"}),
+        (dated("31012024", "01022024", "02032024"), "`time_format`", {"time_format": "%d%m%Y"}),
+        (
+            dated("31|24|1", "1|24|2", "2|24|3"),
+            r"'31\|24\|1'.*`time_format`",
+            {"time_format": "%d|%y|%m"},
+        ),
         ("userId,customer_id,item\n1,2,a\n", "--column user=", {"columns": {"user": "userId"}}),
     ],
 )
@@ -86,6 +98,7 @@ def test_what_is_ambiguous_is_asked(folder, text, message, remedy):
         ("user,item\n", "no events"),
         ('user,item,note\na,b,"12 inch\nc,d,x\ne,f,"big" one\n', "line 2: a quote is opened"),
         ('user,item\na,b\nc,"d\ne,f\n', "line 3: a quote is opened"),
+        ('user,item,note\na,x,"Best\nb,y,ok\nc,z,TV 32"\n', "line 2: a quote opens a cell"),
         ("user,item\n1.23457E+18,a\n", "a spreadsheet has rounded"),
         (b"\x89PNG\r\n\x1a\n\0\0", "not UTF-8"),
     ],
@@ -112,6 +125,7 @@ def test_rejected_rows_carry_their_line_and_reason(folder):
 
 
 def test_quotes_that_are_not_standard(folder):
+    assert "CORP\\al" in load(folder, 'user,item\nCORP\\al,x\nb,"\\"hi\\" ok"\n').users.ids
     tabs = load(folder, 'user\titem\na\t"Weird Al" Yankovic\nb\t12" single\n')
     assert set(tabs.items.ids) == {'"Weird Al" Yankovic', '12" single'}
     assert list(load(folder, '"user";"item"\n"a";"say \\"hi\\"; bye"\n').items.ids) == [

@@ -123,6 +123,11 @@ def test_a_table_that_cannot_be_meant_is_refused(items, message):
         load(pd.DataFrame(items))
 
 
+def test_versions_are_no_dates_and_sizes_no_vectors():
+    table = {"item": [1, 2], "version": ["1.2.10", "1.3.11"], "sizes": ["[7, 7.5]", "[8, 8.5, 9]"]}
+    assert about(load(pd.DataFrame(table)), "1") == {"version": "1.2.10", "sizes": ["7", "7.5"]}
+
+
 def test_a_cell_is_never_executed(folder):
     load(pd.DataFrame({"item": [1, 2, 3], "x": ["[open('made', 'w')]", "['a']", "['b']"]}))
     assert not (folder / "made").exists()

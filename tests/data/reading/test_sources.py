@@ -219,7 +219,14 @@ def test_a_failed_connection_shows_no_password(password):
 
 
 def test_a_location_never_prints_its_secrets():
-    for secret in ("https://h/e.csv?X-Amz-Signature=abc", "ftp://abc@h/e.csv", "s3://h/e?a=b@abc"):
+    for secret in (
+        "https://h/e.csv?X-Amz-Signature=abc",
+        "ftp://abc@h/e.csv",
+        "s3://h/e?a=b@abc",
+        "postgresql:/u:abc@h/db",
+        "host=h password=abc",
+        "https://h/e#token=abc",
+    ):
         assert "abc" not in f"{Location(secret)} {Location(secret)!r} {Location(secret).name}"
 
 
@@ -261,6 +268,15 @@ def test_wide_tables(folder, layout, text, missing):
     (folder / "w.csv").write_text(text)
     data = reco.load("w.csv", layout=layout, missing=missing)
     assert data.fingerprint == reco.load(RATINGS).fingerprint
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("x,y\n5,1\n5,3\n", "several rows"), ("a,5,1\nb,4,3\n", "`header`")]
+)
+def test_an_unclear_wide_table_is_refused(folder, text, message):
+    (folder / "w.csv").write_text(text)
+    with pytest.raises(reco.InputError, match=message):
+        reco.load("w.csv", layout="users_as_rows")
 
 
 def test_a_pivoted_frame_and_a_bare_matrix(folder):

@@ -21,7 +21,10 @@ from reco.errors import InputError
 _MOST = 0.9
 _CURRENCY = r"^([A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF) ?| ?(\p{Sc}|USD|EUR|GBP|CHF|kr|zł)$"
 _CODE = r"0\d|\d{16}"  # As a number, it would lose digits.
-_DATE = r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4})($|[ T])"
+_DATE = (
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
+    r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4})($|[ T])"
+)
 _LISTS = pa.list_(pa.string())
 _VECTORS = pa.list_(pa.float32())
 
@@ -75,7 +78,10 @@ def _numbers(values: Any) -> pa.Array:
 def _from_values(name: str, values: list[Any], where: str) -> dict[str, pa.Array]:
     rows = [lists.members(value) if value not in (None, {}) else [] for value in values]
     kinds = {type(member) for row in rows for member in row}
-    if float in kinds and kinds <= {float, int, type(None)}:
+    # Whole numbers may be codes, and lists of different lengths sizes.
+    declared = any(word in name for word in ("vector", "embedding"))
+    even = float in kinds and len({len(row) for row in rows} - {0}) == 1
+    if kinds and kinds <= {float, int, type(None)} and (declared or even):
         return {name: _vectors(rows, where)}
     columns = {name: _names(rows)}
     jobs = [[m for m in row if isinstance(m, dict) and m.get("job") == "Director"] for row in rows]

@@ -15,7 +15,9 @@ _SPELLINGS = {
 }
 
 
-def parse_numbers(column: pa.ChunkedArray, where: str, decimal: str | None = None) -> Parsed:
+def parse_numbers(
+    column: pa.ChunkedArray, where: str, decimal: str | None = None, counts: bool = False
+) -> Parsed:
     column = plain_column(column)
     if not is_text(column):
         try:
@@ -24,7 +26,7 @@ def parse_numbers(column: pa.ChunkedArray, where: str, decimal: str | None = Non
             raise InputError(f"{where} holds {column.type} values, not numbers.") from None
         return Parsed(values, np.isnan(values), np.isinf(values))
     texts, codes = distinct(column)
-    values, empty = _single(numbers_in(texts, where, decimal)), is_missing(texts)
+    values, empty = _single(numbers_in(texts, where, decimal, counts)), is_missing(texts)
     return Parsed(values, empty, ~empty & ~np.isfinite(values)).take(codes)
 
 
@@ -42,7 +44,9 @@ def parse_ratings(column: pa.ChunkedArray, where: str, settings: EventOptions) -
     return Parsed(values, ratings.empty | unrated, ratings.unreadable)
 
 
-def numbers_in(texts: "pd.Series[str]", where: str, decimal: str | None) -> Floats:
+def numbers_in(
+    texts: "pd.Series[str]", where: str, decimal: str | None, counts: bool = False
+) -> Floats:
     """The number in each text, or NaN. The column as a whole tells its decimal mark."""
     tidy = (
         texts.str.normalize("NFKC")
@@ -61,7 +65,8 @@ def numbers_in(texts: "pd.Series[str]", where: str, decimal: str | None) -> Floa
     point_count, comma_count = np.isfinite(by_point).sum(), np.isfinite(by_comma).sum()
     disputed = np.flatnonzero(np.abs(by_point - by_comma) > 0)
     # Points alone are decimals if all numbers have one, but 1.200 beside 3 may be a count.
-    doubtful = tidy.str.contains(",").any() or tidy.str.fullmatch(r"[+-]?\d+").any()
+    thousands = counts and not tidy.str.endswith(".000").all()
+    doubtful = thousands or tidy.str.contains(",").any() or tidy.str.fullmatch(r"[+-]?\d+").any()
     if point_count == comma_count and len(disputed) and doubtful:
         at = disputed[0]
         raise InputError(

@@ -26,9 +26,10 @@ def read_delimited(name: str, content: bytes, wanted: Wanted) -> Table:
         content += b"\n"
     dialect = dialect_of(name, content, wanted)
     content, delimiter = regular(content, dialect.delimiter)
+    content = _without_escapes(content, delimiter)
     syntax = {"delimiter": delimiter, **_quoting(content, delimiter)}
     cells, ragged = _parse(name, content, dialect, syntax)
-    if syntax["quote_char"] and "escape_char" not in syntax:
+    if syntax["quote_char"]:
         rows = dialect.lines_above + len(cells) + len(ragged)
         if rows != content.count(b"\n"):
             _check_quotes(name, content, delimiter)
@@ -48,14 +49,20 @@ def read_delimited(name: str, content: bytes, wanted: Wanted) -> Table:
     return Table.of(name, kept, lambda: all_lines()[0][filled], malformed)
 
 
+def _without_escapes(content: bytes, delimiter: str) -> bytes:
+    """Some programs write a quote in a cell with a backslash. Any other backslash is text."""
+    sign = rb'\\"[^"\r\n' + re.escape(delimiter).encode() + rb"]"
+    if b"\\" not in content or delimiter == DOUBLE_COLON or not re.search(sign, content):
+        return content
+    return re.sub(rb'\\[\\"]', lambda pair: b'""' if pair[0] == b'\\"' else pair[0], content)
+
+
 def _quoting(content: bytes, delimiter: str) -> dict[str, Any]:
     """Standard, unless the file shows what standard quoting never writes."""
     if delimiter == DOUBLE_COLON or b'"' not in content:
         return {"quote_char": False}
     quoted = {"quote_char": '"', "newlines_in_values": True}
-    inside = rb'[^"\r\n' + re.escape(delimiter).encode() + rb"]"
-    if b'\\"' in content and re.search(rb'\\"' + inside, content):
-        return quoted | {"escape_char": "\\"}
+    inside = rb'[^"\r\n\t]'
     if delimiter == "\t" and re.search(rb'[\t\n]"' + inside + rb'+"' + inside, content):
         return {"quote_char": False}
     return quoted
@@ -103,8 +110,14 @@ def _check_quotes(name: str, content: bytes, delimiter: str) -> None:
     while True:
         line = rows.line_num + 1
         try:
-            if next(rows, None) is None:
+            if (row := next(rows, None)) is None:
                 return
+            inner = delimiter.join(row).split("\n") if rows.line_num > line and len(row) > 2 else []
+            if {text.count(delimiter) + 1 for text in inner} == {len(row)}:
+                raise InputError(
+                    f"{name}, line {line}: a quote opens a cell that holds the whole rows up to "
+                    f"line {rows.line_num}. Double the quote if it is part of the text."
+                )
         except csv.Error as error:
             if "limit" in str(error):
                 raise cell_too_large(f"{name}, line {line}") from None

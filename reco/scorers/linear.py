@@ -1,0 +1,86 @@
+"""Scores that are a dense linear map of the history."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reco.arrays import Floats, Ints, Sparse, parts_of, sparse, transposed
+from reco.core.reasons import Shares
+from reco.core.scorer import NO_OPINION, Scorer
+from reco.data.queries import Queries
+from reco.kernels.products import next_term, times_dense
+from reco.scorers.products import multiply
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Scorer):
+    @abstractmethod
+    def apply(self, rows: Sparse) -> Floats: ...
+
+    def score(self, queries: Queries) -> Floats:
+        scores = self.apply(queries.histories.strengths)
+        scores[np.abs(scores) < 1e-6] = NO_OPINION  # Rounding, where no path leads.
+        return scores
+
+    def explain(self, query: Queries, items: Ints) -> list[Shares]:
+        liked = query.histories.strengths
+        apart = sparse(np.arange(liked.nnz + 1), liked.indices, liked.data, liked.shape[1])
+        blocks = [
+            self.apply(apart[at : at + 128])[:, items] for at in range(0, max(liked.nnz, 1), 128)
+        ]
+        return [Shares("item", liked.indices, np.concatenate(blocks).T)]
+
+
+@dataclass(frozen=True, eq=False)
+class DenseWeights(Linear):
+    """score = history @ left @ right, less what each item gives to itself."""
+
+    left: Sparse
+    right: Floats
+    diagonal: Floats
+
+    def apply(self, rows: Sparse) -> Floats:
+        through = multiply(rows, self.left)
+        scores: Floats
+        if 16 * through.nnz > through.shape[0] * through.shape[1]:  # BLAS is that much faster.
+            scores = through.toarray() @ self.right
+        else:
+            scores = times_dense(parts_of(through), self.right)
+        own = np.repeat(np.arange(len(scores)), np.diff(rows.indptr)), rows.indices
+        scores[own] -= rows.data * self.diagonal[rows.indices]
+        return scores
+
+
+@dataclass(frozen=True, eq=False)
+class Filter(Linear):
+    """score = D^b (p(R'R) + V V') D^-b history, for the normalised graph R of likes."""
+
+    graph: Sparse
+    """Users by items."""
+    coefficients: Floats
+    """Of p, in Chebyshev polynomials of 2 R'R - 1."""
+    smoothest: Floats
+    """Items by R's leading singular vectors V, scaled by the root of their weight."""
+    degrees: Floats
+    """D^b, and zero for an item without likes."""
+
+    def apply(self, rows: Sparse) -> Floats:
+        # Items by queries, so that a step along an edge is one vector operation for all queries.
+        signal = np.ascontiguousarray(rows.toarray().T) / np.maximum(self.degrees, 1e-9)[:, None]
+        signal[self.degrees == 0] = 0
+        total = self.smoothest @ (self.smoothest.T @ signal) + self.coefficients[0] * signal
+        earlier: Floats = signal
+        current: Floats = signal
+        for order, coefficient in enumerate(self.coefficients[1:]):
+            spread = times_dense(
+                parts_of(self._by_item), times_dense(parts_of(self.graph), current)
+            )
+            next_term(spread, current, earlier, total, coefficient, order == 0)
+            earlier, current = current, spread
+        return np.ascontiguousarray((total * self.degrees[:, None]).T)
+
+    @cached_property
+    def _by_item(self) -> Sparse:
+        return transposed(self.graph)

@@ -1,0 +1,119 @@
+"""Candidates from several scorers, ordered by boosted trees."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from reco.arrays import Floats, Ints, sparse, starts_of
+from reco.core.ranking import top_k
+from reco.core.reasons import Shares, completed
+from reco.core.scorer import NO_OPINION, Fitted, Scorer, Scores
+from reco.core.standard import explain_standardised, standardised
+from reco.data.queries import Queries
+from reco.scorers.blend import Blend
+from reco.scorers.ordered import apportioned
+from reco.scorers.signals import Signals
+
+_PER_PART = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates(Fitted):
+    blend: Blend
+    signals: Signals
+    count: int
+
+    def of(self, queries: Queries) -> tuple[Ints, Ints, Floats]:
+        """Each candidate's query and item, in the order of the queries, and its features.
+
+        They are the best of the parts' blend, and the very best of each part. For each part and the
+        blend, the features are the z-score, how far that lies under the best, and the rank.
+        """
+        scores = [standardised(part, queries) for part in self.blend.parts]
+        total = sum(np.maximum(one, np.float32(-1)) for one in scores)
+        scores.append(np.where(np.maximum.reduce(scores) == NO_OPINION, NO_OPINION, total))
+        depth = min(max(self.count, queries.length), queries.histories.item_count)
+        tops = [top_k(one, queries, depth) for one in scores]
+        own = max(self.count // 8, 1)
+        listed = np.sort(np.hstack([tops[-1].items, *(top.items[:, :own] for top in tops[:-1])]))
+        rows, slots = np.nonzero(np.diff(listed, prepend=-1) > 0)
+        items, columns = listed[rows, slots], []
+        ranks = np.empty((len(queries), queries.histories.item_count + 1), np.int32)
+        for one, top in zip(scores, tops, strict=True):
+            values = np.where(one[rows, items] == NO_OPINION, np.nan, one[rows, items])
+            ranks[rows, items] = depth
+            np.put_along_axis(ranks, top.items, np.arange(depth), axis=1)
+            columns += [values, top.scores[rows, 0] - values, ranks[rows, items]]
+        return (
+            rows,
+            items,
+            np.column_stack([*columns, self.signals.of(queries, rows, items)]).astype(np.float32),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked(Scorer):
+    """score(i) = the odds that the trees give to a candidate."""
+
+    blend: Blend
+    signals: Signals
+    count: int
+    trees: str
+    """In LightGBM's text format."""
+
+    def score(self, queries: Queries) -> Scores:
+        rows, items, features = self._candidates.of(queries)
+        odds = np.exp(self._predict(features))
+        return sparse(
+            starts_of(np.bincount(rows, minlength=len(queries))),
+            items,
+            odds,
+            queries.histories.item_count,
+        )
+
+    def similar(self, queries: Queries) -> Scores:
+        return self.blend.score(queries)
+
+    def explain(self, query: Queries, items: Ints) -> list[Shares]:
+        """Each feature's Shapley value, with those of a part shared among the part's causes."""
+        _, listed, features = self._candidates.of(query)
+        at = np.minimum(np.searchsorted(listed, items), len(listed) - 1)
+        if not len(listed):
+            return completed([], np.zeros(len(items)))
+        values, parts = self._predict(features[at], pred_contrib=True), self.blend.parts
+        of_scores = (
+            values[:, : _PER_PART * (len(parts) + 1)].reshape(len(items), -1, _PER_PART).sum(axis=2)
+        )
+        credits = np.maximum(of_scores[:, :-1] + of_scores[:, -1:] / len(parts), 1e-6)
+        shares = []
+        for part, name, credit in zip(parts, self.blend.names, credits.T, strict=True):
+            shares += apportioned(explain_standardised(part, query, items, name=name), credit)
+        of_signals = values[:, of_scores[0].size * _PER_PART : -1].T
+        shares += [
+            Shares.single(*signal) for signal in zip(self.signals.kinds, of_signals, strict=True)
+        ]
+        return apportioned(shares, np.exp(values.sum(axis=1)) * (listed[at] == items))
+
+    @property
+    def predicts_ratings(self) -> bool:
+        return self.blend.predicts_ratings
+
+    def predict(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
+        return self.blend.predict(queries, rows, items)
+
+    def _predict(self, features: Floats, **how: bool) -> Floats:
+        if not len(features):
+            return np.zeros(0, np.float32)
+        return np.asarray(self._booster.predict(features, raw_score=True, num_threads=1, **how))
+
+    @property
+    def _candidates(self) -> Candidates:
+        return Candidates(self.blend, self.signals, self.count)
+
+    @cached_property
+    def _booster(self) -> Any:
+        import lightgbm
+
+        return lightgbm.Booster(model_str=self.trees)

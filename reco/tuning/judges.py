@@ -1,0 +1,56 @@
+"""How good a model is on a holdout, by the objective: quickly, on a sample of the users."""
+
+from dataclasses import replace
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from reco.arrays import Floats
+from reco.core.fitter import Fitter
+from reco.core.model import Model
+from reco.core.ranking import rank
+from reco.data.queries import Queries
+from reco.data.splits import Holdout
+from reco.evaluation.evaluate import hits_in
+from reco.evaluation.metrics import list_metrics
+from reco.models import Popular
+from reco.recommender.recommender import Recommender
+
+Objective: TypeAlias = Literal["ndcg", "rmse"]
+
+# Longer than the lists that are served, since more hits make a steadier measure.
+_LENGTH = 30
+
+
+class ListJudge:
+    def __init__(self, holdout: Holdout, fitter: Fitter, most_users: int) -> None:
+        self._past, self._fitter, truth = holdout.past, fitter, holdout.truth
+        known = (np.diff(truth.strengths.indptr) > 0) & (self._past.histories.lengths > 0)
+        # Users are in the order of their hashes, so the first are a fair sample.
+        users = np.flatnonzero(known)[:most_users]
+        context = holdout.future.occasions(holdout.future.events.starts[users])
+        self._queries = replace(Queries.of_users(self._past, users), context=context)
+        self._truth = truth.take(users)
+        self.size = len(users)
+
+    def __call__(self, model: Model) -> float:
+        scorer, fallback = (self._fitter.fit(one, self._past) for one in (model, Popular()))
+        hits = hits_in(rank(scorer, self._queries, _LENGTH, fallback).items, self._truth)
+        relevant = np.diff(self._truth.strengths.indptr)
+        return float(
+            np.mean([list_metrics(hits[:, :k], relevant, k)["ndcg"] for k in (10, _LENGTH)])
+        )
+
+
+class RatingJudge:
+    def __init__(self, holdout: Holdout, fitter: Fitter, most_users: int) -> None:
+        self._past, self._fitter, future = holdout.past, fitter, holdout.future.histories
+        self._rated = future.where(~np.isnan(future.ratings) & (future.rows < most_users))
+        self.size = len(self._rated.items)
+
+    def __call__(self, model: Model) -> float:
+        return -float(np.sqrt(np.mean(self.errors(model) ** 2)))
+
+    def errors(self, model: Model) -> Floats:
+        fitted, rated = Recommender.fit(model, self._past, self._fitter), self._rated
+        return fitted.predict_indices(rated.rows, rated.items)[0] - rated.ratings

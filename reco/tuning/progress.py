@@ -1,0 +1,19 @@
+"""A bar for the budget, where a person is watching."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import Progress
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function that takes the share that is done."""
+    console = Console(stderr=True)
+    watched = console.is_terminal or console.is_jupyter
+    with Progress(
+        console=console, transient=True, disable=not watched, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(title, total=1)
+        yield lambda share: bar.update(task, completed=share)
