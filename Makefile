@@ -3,6 +3,7 @@ PYTHON ?= python3
 # EXTRAS=--all-extras adds the encoders, which bring PyTorch, and runs their tests too.
 UV := .tools/bin/uv
 RUN := $(UV) run --locked --python $(PYTHON) $(EXTRAS)
+BENCH ?= peers reading models
 
 .PHONY: install demo test quick lint bench
 
@@ -25,9 +26,9 @@ lint: $(UV)
 	$(RUN) lint-imports
 
 bench: $(UV)
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) --group bench python benchmarks/peers.py
-	$(RUN) python benchmarks/reading.py
-	$(RUN) python benchmarks/models.py
+	for name in $(BENCH); do \
+	    env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) --group bench python benchmarks/$$name.py || exit; \
+	done
 
 $(UV):
 	$(PYTHON) -m venv .tools

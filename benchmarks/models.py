@@ -56,7 +56,7 @@ def measure(kind: str, data: reco.Dataset) -> str:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=1_000_000)
-    parser.add_argument("models", nargs="*", default=sorted(model_kinds()))
+    parser.add_argument("models", nargs="*", default=sorted(set(model_kinds()) - {"auto"}))
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     describe("numba")

@@ -101,13 +101,10 @@ def times_dense(left: SparseParts, right: Floats) -> Floats:
 
 @kernel
 def next_term(
-    spread: Floats, current: Floats, earlier: Floats, total: Floats, weight: float, first: bool
+    spread: Floats, current: Floats, earlier: Floats, total: Floats, weight: float
 ) -> None:
     """Turns `spread`, G @ current, into the next Chebyshev term of 2 G - 1, and adds that."""
-    twice, back = np.float32(1 if first else 2), np.float32(0 if first else 1)
     for row in range(len(spread)):
         for n in range(spread.shape[1]):
-            spread[row, n] = (
-                twice * (np.float32(2) * spread[row, n] - current[row, n]) - back * earlier[row, n]
-            )
-            total[row, n] += np.float32(weight) * spread[row, n]
+            spread[row, n] = 4 * spread[row, n] - 2 * current[row, n] - earlier[row, n]
+            total[row, n] += weight * spread[row, n]

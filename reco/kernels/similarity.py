@@ -56,7 +56,8 @@ def nearest(
             sums[:, own] = 0
         if measure.formula == RATIO and work(left, right, row) * _SPARSE_ROW >= width:
             _ratios(products, counts, row, measure, values)
-            sums[:] = 0
+            for n in range(len(sums)):
+                _clear(sums[n])
             select_dense(values[:width], eligible, items[row], scores[row])
         else:
             count = collect(left, right, row, counts, columns, values)
@@ -122,6 +123,12 @@ def neighbour_means(
 def _empty_sums(measure: Measure) -> Floats:
     count = _SUMS[measure.formula] if measure.counted else 1
     return np.zeros((count, len(measure.right_sizes)), np.float32)
+
+
+@inner
+def _clear(sums: Floats) -> None:
+    for column in range(len(sums)):
+        sums[column] = 0
 
 
 @inner

@@ -30,10 +30,9 @@ class Popular(Model):
 
     @staticmethod
     def shares(data: Dataset) -> Floats:
-        # A like counts one, or less once it has faded.
-        likes = np.bincount(
-            data.strengths.indices, np.minimum(data.strengths.data, 1), len(data.items)
-        )
+        strengths = data.strengths  # A like counts one, or less once it has faded.
+        faded = np.minimum(strengths.data, 1) if strengths.data.min(initial=1) < 1 else None
+        likes = np.bincount(strengths.indices, faded, len(data.items))
         shares = likes / max(int(np.count_nonzero(data.histories.lengths)), 1)
         if np.count_nonzero(likes) < _LONGEST_LIST:
             shares[likes == 0] = -1e-6 * _turns(data.item_attributes)[likes == 0]

@@ -14,5 +14,5 @@ def demo_settings(project: Project, name: str) -> Settings:
     write_text(events, shop.events.to_csv(index=False))
     write_text(items, shop.items.to_csv(index=False))
     return Settings.of(
-        {"name": name, "synthetic": True, "budget": 15, "data": {"events": events, "items": items}}
+        {"name": name, "synthetic": True, "budget": 10, "data": {"events": events, "items": items}}
     )

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reco.arrays import Floats, Ints, Sparse, parts_of, sparse, transposed
+from reco.arrays import Floats, Ints, Sparse, parts_of, sparse, transposed, with_values
 from reco.core.reasons import Shares
 from reco.core.scorer import NO_OPINION, Scorer
 from reco.data.queries import Queries
@@ -67,19 +67,28 @@ class Filter(Linear):
     """D^b, and zero for an item without likes."""
 
     def apply(self, rows: Sparse) -> Floats:
-        # Items by queries, so that a step along an edge is one vector operation for all queries.
-        signal = np.ascontiguousarray(rows.toarray().T) / np.maximum(self.degrees, 1e-9)[:, None]
-        signal[self.degrees == 0] = 0
-        total = self.smoothest @ (self.smoothest.T @ signal) + self.coefficients[0] * signal
-        earlier: Floats = signal
-        current: Floats = signal
-        for order, coefficient in enumerate(self.coefficients[1:]):
-            spread = times_dense(
-                parts_of(self._by_item), times_dense(parts_of(self.graph), current)
-            )
-            next_term(spread, current, earlier, total, coefficient, order == 0)
+        degrees = self.degrees[rows.indices]
+        signal = with_values(rows, rows.data * (degrees > 0) / np.maximum(degrees, 1e-9))
+        scores = times_dense(parts_of(signal), self.smoothest) @ self.smoothest.T
+        # The first step from a history is still sparse.
+        step = 2 * multiply(multiply(signal, self._by_item), self.graph).toarray()
+        first = signal.toarray()
+        step -= first
+        scores += self.coefficients[0] * first + self.coefficients[1] * step
+        if len(self.coefficients) > 2:
+            scores += self._later_terms(*(np.ascontiguousarray(term.T) for term in (first, step))).T
+        scores *= self.degrees
+        return scores
+
+    def _later_terms(self, earlier: Floats, current: Floats) -> Floats:
+        """As items by queries, so that a step along an edge is one vector operation."""
+        total = np.zeros_like(current)
+        for coefficient in self.coefficients[2:]:
+            users = times_dense(parts_of(self.graph), current)
+            spread = times_dense(parts_of(self._by_item), users)
+            next_term(spread, current, earlier, total, coefficient)
             earlier, current = current, spread
-        return np.ascontiguousarray((total * self.degrees[:, None]).T)
+        return total
 
     @cached_property
     def _by_item(self) -> Sparse:

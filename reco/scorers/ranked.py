@@ -10,7 +10,7 @@ from reco.arrays import Floats, Ints, sparse, starts_of
 from reco.core.ranking import top_k
 from reco.core.reasons import Shares, completed
 from reco.core.scorer import NO_OPINION, Fitted, Scorer, Scores
-from reco.core.standard import explain_standardised, standardised
+from reco.core.standard import add_standardised, explain_standardised, no_opinions
 from reco.data.queries import Queries
 from reco.scorers.blend import Blend
 from reco.scorers.ordered import apportioned
@@ -31,21 +31,27 @@ class Candidates(Fitted):
         They are the best of the parts' blend, and the very best of each part. For each part and the
         blend, the features are the z-score, how far that lies under the best, and the rank.
         """
-        scores = [standardised(part, queries) for part in self.blend.parts]
-        total = sum(np.maximum(one, np.float32(-1)) for one in scores)
-        scores.append(np.where(np.maximum.reduce(scores) == NO_OPINION, NO_OPINION, total))
-        depth = min(max(self.count, queries.length), queries.histories.item_count)
-        tops = [top_k(one, queries, depth) for one in scores]
+        width, total = queries.histories.item_count, no_opinions(queries)
+        depth = min(max(self.count, queries.length), width)
+        scores, tops = [], []
+        for part in self.blend.parts:
+            raw = part.score(queries)
+            scores.append(no_opinions(queries))
+            add_standardised(scores[-1], raw, 1.0)
+            add_standardised(total, raw, 1.0)
+            tops.append(top_k(raw, queries, depth))
+        scores.append(total)
+        tops.append(top_k(total, queries, depth))
         own = max(self.count // 8, 1)
         listed = np.sort(np.hstack([tops[-1].items, *(top.items[:, :own] for top in tops[:-1])]))
         rows, slots = np.nonzero(np.diff(listed, prepend=-1) > 0)
         items, columns = listed[rows, slots], []
-        ranks = np.empty((len(queries), queries.histories.item_count + 1), np.int32)
+        ranks = np.empty((len(queries), width + 1), np.int32)
         for one, top in zip(scores, tops, strict=True):
             values = np.where(one[rows, items] == NO_OPINION, np.nan, one[rows, items])
             ranks[rows, items] = depth
             np.put_along_axis(ranks, top.items, np.arange(depth), axis=1)
-            columns += [values, top.scores[rows, 0] - values, ranks[rows, items]]
+            columns += [values, one[rows, top.items[rows, 0]] - values, ranks[rows, items]]
         return (
             rows,
             items,

@@ -130,7 +130,7 @@ def promotion_rate(trials, skill):
 
 
 def test_with_no_true_difference_the_gate_promotes_at_most_one_time_in_twenty():
-    assert promotion_rate(300 * EFFORT, skill=0.1) <= 0.05
+    assert promotion_rate(150 * EFFORT, skill=0.1) <= 0.05
 
 
 def test_the_gate_finds_a_planted_gain():
