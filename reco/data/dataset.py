@@ -146,6 +146,14 @@ class Dataset:
         return transposed(self.strengths)
 
     @property
+    def lasting_likes(self) -> Bools:
+        """The events that are likes, of items that no return or later rating has taken back."""
+        events, merged = self.events, self.histories
+        if merged.liked.all():
+            return events.liked
+        return events.liked & np.isin(events.pairs, merged.pairs[merged.liked], kind="sort")
+
+    @property
     def pair_hashes(self) -> Hashes:
         """Per event, a number that depends only on the ids of its user and item."""
         events = self.events

@@ -109,6 +109,9 @@ class Histories:
         """The same rows with only the kept events."""
         return self._select(starts_of(keep)[self.starts], keep)
 
+    def only_rated(self) -> Self:
+        return self.where(~np.isnan(self.ratings))
+
     def block(self, rows: slice) -> Self:
         """Consecutive rows, without a copy."""
         starts = self.starts[rows.start : rows.stop + 1]

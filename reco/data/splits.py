@@ -1,7 +1,7 @@
 """Holding events out: by a time cutoff, by each user's last events, or by a hash."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import pairwise
 from typing import Literal, TypeAlias
@@ -11,6 +11,7 @@ import numpy as np
 from reco.arrays import Bools, Ints
 from reco.data.dataset import Dataset, microseconds
 from reco.data.histories import Histories
+from reco.data.queries import Queries
 from reco.errors import InputError, suggestion
 
 Method: TypeAlias = Literal["time", "last_events", "hashed"]
@@ -34,6 +35,15 @@ class Holdout:
     def truth(self) -> Histories:
         """Per user, the future events that a list could be judged on."""
         return new_events(self.future.histories, self.past.histories, self.past.repeats)
+
+    def sample(self, most: int) -> tuple[Queries, Histories]:
+        """Requests from users with a past and a like to be predicted, and each one's truth."""
+        past, truth = self.past, self.truth
+        known = (np.diff(truth.strengths.indptr) > 0) & (past.histories.lengths > 0)
+        # Users are in the order of their hashes, so the first are a fair sample.
+        users = np.flatnonzero(known)[:most]
+        context = self.future.occasions(self.future.events.starts[users])
+        return replace(Queries.of_users(past, users), context=context), truth.take(users)
 
     @property
     def warm_users(self) -> int:

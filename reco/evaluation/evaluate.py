@@ -72,7 +72,7 @@ def evaluate_model(model: Recommender, test: Dataset, k: int = 10, full: bool = 
         beyond.areas_under_roc(model, queries.block(sample), truth.take(judged[sample]))
     )
 
-    rated = truth.where(~np.isnan(truth.ratings))
+    rated = truth.only_rated()
     if model.scale and model.biases and len(rated.items):
         items = np.where(rated.items < len(model.items), rated.items, -1)
         predicted, supported = model.predict_indices(users[rated.rows], items)

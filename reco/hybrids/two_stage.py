@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -10,7 +9,6 @@ from reco.core.model import AnyModel, Model
 from reco.core.ranking import block_rows
 from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
-from reco.data.queries import Queries
 from reco.data.splits import Holdout, Method, hold_out, split
 from reco.executor import map_blocks, thread_count
 from reco.hybrids.hybrid import Hybrid, possible
@@ -73,9 +71,8 @@ class TwoStage(Hybrid):
         booster = lightgbm.train(
             settings, lightgbm.Dataset(features, labels, group=sizes), self.trees
         )
-        trees = booster.model_to_string().partition("\nparameters:")[
-            0
-        ]  # They name the machine's threads.
+        # The parameters name the machine's threads.
+        trees = booster.model_to_string().partition("\nparameters:")[0]
         return Ranked(source.blend, source.signals, self.candidates, trees)
 
     def _candidates(self, parts: list[Model], data: Dataset, fitter: Fitter) -> Candidates:
@@ -87,20 +84,15 @@ class TwoStage(Hybrid):
         self, parts: list[Model], holdout: Holdout, fitter: Fitter
     ) -> tuple[Floats, Floats, Ints]:
         """Features, hits and the number of candidates, for each user with a hit among them."""
-        past, truth = holdout.past, holdout.truth.strengths
-        # Users are in the order of their hashes, so the first are a fair sample.
-        users = np.flatnonzero((np.diff(truth.indptr) > 0) & (past.histories.lengths > 0))[
-            : self.users
-        ]
-        context = holdout.future.occasions(holdout.future.events.starts[users])
-        queries = replace(Queries.of_users(past, users), context=context)
+        past = holdout.past
 
         def gather() -> tuple[Floats, Floats, Ints]:
+            queries, truth = holdout.sample(self.users)
             source = self._candidates(parts, past, fitter)
 
             def block(rows: slice) -> tuple[Floats, Floats, Ints]:
                 askers, items, features = source.of(queries.block(rows))
-                hits = truth[users[rows]].toarray()[askers, items] > 0
+                hits = truth.block(rows).strengths.toarray()[askers, items] > 0
                 useful = np.bincount(askers, hits) > 0
                 return (
                     features[useful[askers]],
@@ -108,7 +100,7 @@ class TwoStage(Hybrid):
                     np.bincount(askers)[useful],
                 )
 
-            blocks = map_blocks(block, len(users), block_rows(queries))
+            blocks = map_blocks(block, len(queries), block_rows(queries))
             features, hits, sizes = map(np.concatenate, zip(*blocks, strict=True))
             for part in parts:  # Or every window's models would stay in memory.
                 fitter.forget(part, past)

@@ -36,7 +36,7 @@ class BayesianMf(RatingModel):
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         histories, rng = data.histories, np.random.default_rng(self.seed)
-        rated = histories.where(~np.isnan(histories.ratings))
+        rated = histories.only_rated()
         mean, spread = float(rated.ratings.mean()) if len(rated.items) else 0.0, spread_of(rated)
         ratings, taken = standard_ratings(histories, mean, spread), taken_items(histories)
         audiences = unit_rows(transposed(present(taken)))

@@ -50,10 +50,10 @@ class Cooccurrence(Model):
 
 def _baskets(data: Dataset) -> Sparse:
     """Baskets by items, of the purchases that stayed likes."""
-    events, merged = data.events, data.histories
+    events = data.events
     keys = np.cumsum(events.visit_begins, dtype=np.uint64)
     if data.baskets is not None:  # Orders may be numbered for each user anew.
         keys = np.where(data.baskets > 0, data.baskets + data.users.hashes[events.rows], keys)
-    kept = events.liked & np.isin(events.pairs, merged.pairs[merged.liked], kind="sort")
+    kept = data.lasting_likes
     baskets, distinct = pd.factorize(keys[kept])
     return present(count_matrix(baskets, events.items[kept], len(distinct), len(data.items)))

@@ -28,7 +28,7 @@ class Neural(Descent):
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         assert data.scale is not None
         low, high = data.scale.low, max(data.scale.high, data.scale.low + 1e-3)
-        rated = data.histories.where(~np.isnan(data.histories.ratings))
+        rated = data.histories.only_rated()
         rated = replace(rated, ratings=rated.ratings - np.float32(low))
         share = rated.ratings.mean() / (high - low) if len(rated.items) else 0.5
         offset = float(logit(np.clip(share, 0.01, 0.99)))

@@ -39,13 +39,7 @@ class Sequence(Model):
         return None if data.timed else "timestamps"
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
-        events, merged = data.events, data.histories
-        kept = (
-            events.liked
-            if merged.liked.all()
-            else events.liked & np.isin(events.pairs, merged.pairs[merged.liked])
-        )
-        liked = events.where(kept)
+        liked = data.events.where(data.lasting_likes)
         strengths = np.minimum(liked.weights, 1)
         log = liked.rows, liked.items, np.sqrt(strengths), places(liked)
         popularity = np.bincount(liked.items, strengths, len(data.items)).astype(np.float32) + 1

@@ -26,7 +26,7 @@ class Svd(Descent):
     """With "auto", the count with the least error in cross-validation."""
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
-        rated = data.histories.where(~np.isnan(data.histories.ratings))
+        rated = data.histories.only_rated()
         if self.factors != "auto":
             return self._fit(rated, self.factors).remembering(data)
         folds = np.random.default_rng(self.seed).integers(_FOLDS, size=len(rated.items))

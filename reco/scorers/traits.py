@@ -1,13 +1,13 @@
 """Rows of attributes as memberships of groups, such as "age 25 to under 35" or "city Oslo"."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from reco.arrays import Bools, Floats, Ints, Sparse, present
+from reco.arrays import Floats, Ints, Sparse, present
 from reco.core.scorer import Fitted
 from reco.data import terms
 from reco.data.attributes import kind_of
@@ -40,9 +40,6 @@ class Traits(Fitted):
         traits = self._keys.get_indexer(found.str.lower())
         known = traits >= 0
         return present(terms.count_matrix(rows[known], traits[known], len(table), len(self.names)))
-
-    def where(self, keep: Bools) -> Self:
-        return replace(self, names=self.names[keep])
 
     def _found(self, table: pd.DataFrame) -> tuple[Ints, "pd.Index[str]"]:
         rows: list[Ints] = [np.zeros(0, np.int64)]

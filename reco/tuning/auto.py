@@ -16,6 +16,7 @@ from reco.data.dataset import Dataset
 from reco.data.splits import Holdout, Method, hold_out, split
 from reco.hybrids import TwoStage, Weighted
 from reco.hybrids.blend_weights import learn_weights
+from reco.hybrids.hybrid import possible
 from reco.tuning.judges import ListJudge, Objective, RatingJudge
 from reco.tuning.study import HALF_LIVES, Attempt, Study
 
@@ -80,7 +81,7 @@ class Auto(Model):
         # Settings are tuned on the window before, so that the finalists meet events new to all.
         earlier = hold_out(holdout.past, method) if for_lists else holdout
         judge = (ListJudge if for_lists else RatingJudge)(earlier, fitter, _TRIAL_USERS)
-        models = [m for m in map(as_model, _KINDS[self.objective]) if not m.missing(data)]
+        models = possible(_KINDS[self.objective], data)
         if judge.size < _FEWEST:  # Too little to choose by, so what needs the least.
             safe = as_model("switching" if for_lists else "baseline").resolved(data)
             return Tuning(model=safe, attempts=[], finalists=[])
@@ -102,7 +103,7 @@ class Auto(Model):
 
     def _studies(
         self,
-        models: list[Model],
+        models: Sequence[Model],
         former: Model | None,
         holdout: Holdout,
         judge: Callable[[Model], float],

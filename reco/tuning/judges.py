@@ -1,6 +1,5 @@
 """How good a model is on a holdout, by the objective: quickly, on a sample of the users."""
 
-from dataclasses import replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -9,7 +8,6 @@ from reco.arrays import Floats
 from reco.core.fitter import Fitter
 from reco.core.model import Model
 from reco.core.ranking import rank
-from reco.data.queries import Queries
 from reco.data.splits import Holdout
 from reco.evaluation.evaluate import hits_in
 from reco.evaluation.metrics import list_metrics
@@ -24,14 +22,9 @@ _LENGTH = 30
 
 class ListJudge:
     def __init__(self, holdout: Holdout, fitter: Fitter, most_users: int) -> None:
-        self._past, self._fitter, truth = holdout.past, fitter, holdout.truth
-        known = (np.diff(truth.strengths.indptr) > 0) & (self._past.histories.lengths > 0)
-        # Users are in the order of their hashes, so the first are a fair sample.
-        users = np.flatnonzero(known)[:most_users]
-        context = holdout.future.occasions(holdout.future.events.starts[users])
-        self._queries = replace(Queries.of_users(self._past, users), context=context)
-        self._truth = truth.take(users)
-        self.size = len(users)
+        self._past, self._fitter = holdout.past, fitter
+        self._queries, self._truth = holdout.sample(most_users)
+        self.size = len(self._queries)
 
     def __call__(self, model: Model) -> float:
         scorer, fallback = (self._fitter.fit(one, self._past) for one in (model, Popular()))

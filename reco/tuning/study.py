@@ -68,9 +68,7 @@ class Study:
 
     @property
     def exhausted(self) -> bool:
-        return len(self.attempts) >= 1 + 20 * len(self._ranges) or any(
-            a.quality == -inf for a in self.attempts[:1]
-        )
+        return len(self.attempts) >= 1 + 20 * len(self._ranges)
 
     def attempt(self, judge: Callable[[Model], float], fitter: Fitter) -> None:
         start, count = perf_counter(), len(self.attempts)
