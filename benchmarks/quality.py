@@ -72,8 +72,8 @@ def compare_lists(task: Task, budget: float, peers: bool) -> None:
         return made
 
     chosen = report("auto", lambda: reco.fit("auto", train, budget=budget)).model
-    print(f"    It chose {chosen.kind}: {', '.join(part.kind for part in chosen.nested)}")
-    for part in chosen.nested[:3]:
+    print(f"    It chose {chosen!r}")
+    for part in chosen.nested:
         report(f"its part {part.kind}", partial(reco.fit, part, train))
     if not peers:
         return
@@ -92,6 +92,7 @@ def compare_ratings(folder: Path, budget: float, folds: int) -> None:
         test, auto = fold.future.to_frame(), {"budget": budget, "objective": "rmse"}
         runners = {
             "auto": partial(ratings.ours, "auto", auto, fold.past, test),
+            "bayesian_mf": partial(ratings.ours, "bayesian_mf", {}, fold.past, test),
             "myFM": partial(tuned_peers.myfm_ratings, fold.past, fold.future),
             "Surprise KNNBaseline": partial(ratings.theirs, *ratings.PAIRS[2][2:], fold.past, test),
         }

@@ -22,7 +22,7 @@ T = TypeVar("T")
 class Fit:
     scorer: Scorer
     seconds: float
-    """Without the time that shared parts took when they were first fitted."""
+    """With the time that shared work took, but not that of parts which were fitted before."""
 
 
 class Fitter:
@@ -31,7 +31,8 @@ class Fitter:
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder
         self._fits: dict[str, Fit] = {}
-        self._shared: dict[Hashable, tuple[Hashable, Any]] = {}
+        self._shared: dict[Hashable, tuple[Hashable, Any, float]] = {}
+        self._seconds_spared = 0.0
 
     def fit(self, model: Model, data: Dataset) -> Scorer:
         return self.timed_fit(model, data).scorer
@@ -50,7 +51,10 @@ class Fitter:
         """Work that fits with other settings can reuse. Only the latest of each name is kept."""
         if self._shared.get(name, (None,))[0] != key:
             self._shared.pop(name, None)
-            self._shared[name] = key, make()
+            start = perf_counter()
+            self._shared[name] = key, make(), perf_counter() - start
+        else:
+            self._seconds_spared += self._shared[name][2]
         value: T = self._shared[name][1]
         return value
 
@@ -66,6 +70,9 @@ class Fitter:
     def forget(self, model: Model, data: Dataset) -> None:
         self._fits.pop(self._key(model, data), None)
 
+    def _clock(self) -> float:
+        return perf_counter() + self._seconds_spared
+
     def _key(self, model: Model, data: Dataset) -> str:
         return f"{model.kind}-{model.for_training.recipe}-{data.fingerprint}"
 
@@ -74,8 +81,8 @@ class Fitter:
             raise InputError(f"Model '{model.kind}' needs {needed}.")
 
         def fit() -> Fit:
-            start, fading = perf_counter(), model.half_life_days and timing.period_days(data)
+            start, fading = self._clock(), model.half_life_days and timing.period_days(data)
             seen = timing.faded(data, model.half_life_days or 0) if fading else data
-            return Fit(model.fit(seen, self), perf_counter() - start)
+            return Fit(model.fit(seen, self), self._clock() - start)
 
         return fit() if self._folder is None else store.cached(self._folder / key, Fit, fit)

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
 
 from pydantic import (
     BaseModel,
@@ -52,9 +52,6 @@ class Model(BaseModel):
     freshness: Annotated[float, Search(0.0, 1.0)] = 0.0
     """How much an item's youth adds to its z-score."""
 
-    untuned: ClassVar[tuple[str, ...]] = ()
-    """Settings with a search range that do nothing for this model."""
-
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         if isinstance(kind := cls.model_fields["kind"].default, str):
@@ -67,6 +64,10 @@ class Model(BaseModel):
     def missing(self, data: Dataset) -> str | None:
         """What this model needs that `data` lacks, in words that follow "needs"."""
         return None
+
+    def untuned(self, data: Dataset) -> tuple[str, ...]:
+        """Settings with a search range that tuning should leave alone."""
+        return ()
 
     def seconds(self, data: Dataset) -> float:
         """A rough guess of the time that a fit takes, by which a budget passes over a model."""

@@ -88,11 +88,14 @@ def collect(
 @kernel
 def times_dense(left: SparseParts, right: Floats) -> Floats:
     """`left @ right`, for a `right` whose rows lie in one piece."""
-    starts, columns, values = left
+    (starts, columns, values), cells = left, right.reshape(-1)
     result = np.zeros((len(starts) - 1, right.shape[1]), np.float32)
     for row in range(len(result)):
         sums = result[row]
         for cell in range(starts[row], starts[row + 1]):
+            coming = np.int64(columns[min(cell + 2 * _LOOK_AHEAD, len(columns) - 1)]) * len(sums)
+            for n in range(0, min(len(sums), 128), 16):
+                prefetch(cells, coming + n)
             factor, other = values[cell], right[columns[cell]]
             for n in range(len(sums)):
                 sums[n] += factor * other[n]

@@ -26,7 +26,7 @@ class GraphFilter(Model):
     """
 
     kind: Literal["graph_filter"] = "graph_filter"
-    flatness: Annotated[PositiveFloat, Search(1, 3)] = 1
+    flatness: Annotated[PositiveFloat, Search(1, 4)] = 1
     """Of the plateau. At 1 the filter is one plain step over the graph."""
     order: Annotated[int, Field(gt=0, le=32)] = 8
     rank: Annotated[NonNegativeInt, Search(8, _LARGEST_RANK)] = 128
@@ -35,6 +35,10 @@ class GraphFilter(Model):
     beta: Annotated[NonNegativeFloat, Search(0.0, 0.6)] = 0.35
     """The power of items' degrees, by which the signal is scaled down before and up after."""
     seed: NonNegativeInt = 0
+
+    def untuned(self, data: Dataset) -> tuple[str, ...]:
+        # A plateau walks the whole graph several times for each request.
+        return ("flatness",) if len(data) > 1_000_000 else ()
 
     def seconds(self, data: Dataset) -> float:
         return len(data) / 5e4

@@ -23,7 +23,8 @@ class Popular(Model):
 
     kind: Literal["popular"] = "popular"
 
-    untuned = OF_REQUESTS
+    def untuned(self, data: Dataset) -> tuple[str, ...]:
+        return OF_REQUESTS
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         return Popularity(self.shares(data))

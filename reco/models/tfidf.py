@@ -36,7 +36,8 @@ class Tfidf(Model):
     leading_cast: PositiveInt = 5
     """How many of a list of actors count."""
 
-    untuned = ("half_life_days",)
+    def untuned(self, data: Dataset) -> tuple[str, ...]:
+        return ("half_life_days",)
 
     def missing(self, data: Dataset) -> str | None:
         if not self._fields(data.item_attributes):

@@ -6,7 +6,7 @@ import numpy as np
 
 from reco.arrays import Floats, Sparse, parts_of, unit_rows, with_values
 from reco.data.histories import Histories
-from reco.kernels.gibbs import draw_rows
+from reco.kernels.gibbs import draw_rows, gather_evidence
 from reco.kernels.products import times_dense
 from reco.scorers.factors import RatingVectors
 
@@ -29,15 +29,12 @@ class SampledFactors(RatingVectors):
 
     def solve(self, histories: Histories) -> Floats:
         rated, taken = standard_ratings(histories, self.mean, self.spread), taken_items(histories)
-        vectors = []
+        still = np.zeros((len(histories), self.items.shape[2]), np.float32)
+        evidence, vectors = (np.empty((*still.shape, still.shape[1]), np.float32), still.copy()), []
         for n, noise in enumerate(self.noises):
             priors = times_dense(parts_of(taken), self.effects[n]) + self.centres[n]
-            still = np.zeros_like(priors)
-            vectors.append(
-                draw_rows(
-                    parts_of(rated), self.items[n], priors, self.precisions[n], float(noise), still
-                )
-            )
+            gather_evidence(parts_of(rated), np.full(rated.nnz, noise), self.items[n], *evidence)
+            vectors.append(draw_rows(evidence, priors, self.precisions[n], still))
         return np.hstack(vectors) * (np.diff(rated.indptr) > 0)[:, None]
 
 

@@ -22,12 +22,12 @@ _LENGTH = 30
 
 class ListJudge:
     def __init__(self, holdout: Holdout, fitter: Fitter, most_users: int) -> None:
-        self._past, self._fitter = holdout.past, fitter
+        self.holdout, self.most_users, self._fitter = holdout, most_users, fitter
         self._queries, self._truth = holdout.sample(most_users)
         self.size = len(self._queries)
 
     def __call__(self, model: Model) -> float:
-        scorer, fallback = (self._fitter.fit(one, self._past) for one in (model, Popular()))
+        scorer, fallback = (self._fitter.fit(one, self.holdout.past) for one in (model, Popular()))
         hits = hits_in(rank(scorer, self._queries, _LENGTH, fallback).items, self._truth)
         relevant = np.diff(self._truth.strengths.indptr)
         return float(
@@ -37,7 +37,7 @@ class ListJudge:
 
 class RatingJudge:
     def __init__(self, holdout: Holdout, fitter: Fitter, most_users: int) -> None:
-        self._past, self._fitter, future = holdout.past, fitter, holdout.future.histories
+        self.holdout, self._fitter, future = holdout, fitter, holdout.future.histories
         self._rated = future.where(~np.isnan(future.ratings) & (future.rows < most_users))
         self.size = len(self._rated.items)
 
@@ -45,5 +45,5 @@ class RatingJudge:
         return -float(np.sqrt(np.mean(self.errors(model) ** 2)))
 
     def errors(self, model: Model) -> Floats:
-        fitted, rated = Recommender.fit(model, self._past, self._fitter), self._rated
+        fitted, rated = Recommender.fit(model, self.holdout.past, self._fitter), self._rated
         return fitted.predict_indices(rated.rows, rated.items)[0] - rated.ratings

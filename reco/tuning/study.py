@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from math import inf
 from time import perf_counter
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel
 
@@ -25,6 +25,18 @@ class Attempt(BaseModel):
     fit_seconds: float
     judge_seconds: float
 
+    @classmethod
+    def of(
+        cls, model: Model, data: Dataset, judge: Callable[[Model], float], fitter: Fitter
+    ) -> Self:
+        try:
+            fit_seconds = fitter.timed_fit(model, data).seconds
+            fitted, quality = perf_counter(), judge(model)
+        except (InputError, MemoryError):
+            fit_seconds, fitted, quality = 0.0, perf_counter(), -inf
+        judging = perf_counter() - fitted
+        return cls(model=model, quality=quality, fit_seconds=fit_seconds, judge_seconds=judging)
+
 
 class Study:
     """Tries good starting points first, and then what Optuna's TPE suggests."""
@@ -45,7 +57,7 @@ class Study:
             for marker in field.metadata
             if isinstance(marker, Search)
             and (self._days or name not in OF_TIME)
-            and name not in model.untuned
+            and name not in model.untuned(data)
         }
         sampler = optuna.samplers.TPESampler(n_startup_trials=6, multivariate=True, seed=seed)
         self._study = optuna.create_study(direction="maximize", sampler=sampler)
@@ -67,6 +79,11 @@ class Study:
         return max(self.attempts, key=lambda attempt: attempt.quality)
 
     @property
+    def next_seconds(self) -> float:
+        """What another trial may take. Some settings cost several times as much as others."""
+        return 1.5 * self.seconds / len(self.attempts)
+
+    @property
     def exhausted(self) -> bool:
         return len(self.attempts) >= 1 + 20 * len(self._ranges)
 
@@ -82,22 +99,12 @@ class Study:
             update={name: self._suggest(trial, name) for name in self._ranges}
         )
         former = self.best.model if self.attempts else model
-        try:
-            fit_seconds = fitter.timed_fit(model, self._data).seconds
-            fitted, quality = perf_counter(), judge(model)
-        except (InputError, MemoryError):
-            fit_seconds, fitted, quality = 0.0, perf_counter(), -inf
-        self._study.tell(trial, quality)
-        now = perf_counter()
-        self.attempts.append(
-            Attempt(
-                model=model, quality=quality, fit_seconds=fit_seconds, judge_seconds=now - fitted
-            )
-        )
+        self.attempts.append(Attempt.of(model, self._data, judge, fitter))
+        self._study.tell(trial, self.attempts[-1].quality)
         for tried in (former, model):
             if tried.for_training != self.best.model.for_training:
                 fitter.forget(tried, self._data)
-        self.seconds += now - start
+        self.seconds += perf_counter() - start
 
     def _bounds(self, name: str) -> tuple[float, float]:
         search = self._ranges[name]
