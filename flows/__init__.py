@@ -7,6 +7,7 @@ simulate_ab(promote(register(evaluate(train(build_matrices(run))))))
 import reco.flows.environment  # noqa: F401  Prefect reads its settings as it is imported.
 
 # isort: split
+from reco.flows.batch import export
 from reco.flows.data import build_matrices, validate
 from reco.flows.experiments import simulate_ab
 from reco.flows.models import evaluate, train
@@ -16,6 +17,7 @@ from reco.flows.whole import pipeline
 __all__ = [
     "build_matrices",
     "evaluate",
+    "export",
     "pipeline",
     "promote",
     "register",

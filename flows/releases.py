@@ -5,6 +5,7 @@ from pathlib import Path
 from reco.core.model import Model
 from reco.evaluation.gate import Decision, decide, objection
 from reco.flows.orchestration import log, stage, step
+from reco.ops.feedback import existing_store, retire_changes
 from reco.ops.promotion import carry_out
 from reco.ops.registry import Registry
 from reco.ops.release import release
@@ -80,6 +81,8 @@ def apply_gate(folder: Path) -> None:
         decision = OVERTAKEN
     else:
         registry.set_note(ACCEPTED, registration.run_id)
+        if winner and (store := existing_store(run.project, run.settings)):
+            retire_changes(store, run.dataset, run.started)
     run.decision = decision
     Tracker(run).log_decision(registration.run_id, decision, evidence)
 

@@ -5,7 +5,9 @@ from pathlib import Path
 from reco.errors import InputError
 from reco.evaluation.beyond import stability
 from reco.evaluation.estimates import Estimate
+from reco.evaluation.evaluate import evaluate_model
 from reco.evaluation.gate import Decision
+from reco.evaluation.leaderboard import K
 from reco.files import write_text
 from reco.flows.data import build_matrices, validate
 from reco.flows.experiments import simulate_ab
@@ -17,7 +19,8 @@ from reco.ops.run import Run
 from reco.ops.settings import Settings
 from reco.ops.tracking import Tracker
 from reco.ops.validation import ACCEPTED
-from reco.report.summary import Summary
+from reco.recommender.recommender import Recommender
+from reco.report.summary import PlacementResult, Summary
 from reco.report.views import html_page
 
 _LAST_RUN = "last_run"
@@ -78,6 +81,7 @@ def summarise(folder: Path) -> None:
         champion=registry.aliases()["champion"],
         stability=_stability(run, registry),
         ab=run.ab,
+        placements=_placements(run),
         run_id=run_id,
     )
     _publish(run, summary)
@@ -95,6 +99,25 @@ def _stability(run: Run, registry: Registry) -> Estimate | None:
     except InputError:  # The former one's files are lost.
         return None
     return stability(before, now)
+
+
+def _placements(run: Run) -> dict[str, PlacementResult]:
+    recipe, settings, test = run.decision.model or run.standing.model, run.settings, run.split.test
+    if recipe is None or not (settings.placements or settings.serving.require):
+        return {}
+    results, model = {}, None
+    for name in dict.fromkeys(["default", *settings.placements]):
+        try:
+            model = model or Recommender.fit(recipe, test.past, run.fitter).with_sources(
+                test.past, run.fitter
+            )
+            found = evaluate_model(model, test.future, K, placement=settings.all_placements[name])
+        except InputError as error:
+            results[name] = PlacementResult(error=str(error))
+        else:
+            metrics = {key: found[key] for key in ("ndcg", "coverage", "diversity")}
+            results[name] = PlacementResult(metrics=metrics)
+    return results
 
 
 def _publish(run: Run, summary: Summary) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
-from pydantic import ValidationError
 
 from reco.core.fitter import Fitter
 from reco.core.model import Model, as_model
@@ -17,6 +16,7 @@ from reco.data.reading.load import read_dataset, require_events
 from reco.data.reading.settings import DataSettings
 from reco.errors import InputError
 from reco.evaluation.evaluate import Evaluation, evaluate_lists, evaluate_model
+from reco.placements.placement import Placement
 from reco.recommender.recommender import Recommender, list_length
 from reco.tuning import Auto
 from reco.tuning.progress import progress_bar
@@ -36,11 +36,8 @@ def load(
     Unusable rows end up in `rejected`.
     """
     given = {"events": events, "items": items, "columns": columns, **settings}
-    try:
-        stated = DataSettings(**{key: value for key, value in given.items() if value is not None})
-    except ValidationError as error:
-        raise InputError.from_validation(error, DataSettings, "reco.load") from None
-    data = read_dataset(stated)
+    stated = {key: value for key, value in given.items() if value is not None}
+    data = read_dataset(DataSettings.of(stated, "reco.load"))
     require_events(data)
     if data.unusable:
         warnings.warn(f"Rows left out ({data.rejections}). See `.rejected`.", stacklevel=2)
@@ -71,14 +68,19 @@ def evaluate(
     test: Dataset | Source,
     k: int = 10,
     train: Dataset | Source | None = None,
+    placement: Mapping[str, Any] | None = None,
 ) -> Evaluation:
     """Judges a model, or a table of lists from any tool, on events that it has not seen.
 
-    For a table, `train` gives the events that the tool learned from.
+    For a table, `train` gives the events that the tool learned from. A `placement` holds the
+    rules that a model's lists obey, as in `reco.toml`.
     """
     k = list_length(k)
     if isinstance(model, Recommender):
-        result = evaluate_model(model, _dataset(test), k)
+        rules = None if placement is None else Placement.of(placement, "The placement")
+        result = evaluate_model(model, _dataset(test), k, placement=rules)
+    elif placement is not None:
+        raise InputError("A placement's rules apply to a model, not to a table of lists.")
     else:
         result = evaluate_lists(
             model, _dataset(test), k, None if train is None else _dataset(train)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any, Self, get_args
+from typing import TYPE_CHECKING, Any, Self, get_args, get_origin
 
 if TYPE_CHECKING:
     from pydantic import BaseModel, ValidationError
@@ -39,6 +39,8 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 def _settings_under(annotation: Any, path: list[str]) -> list[str]:
     fields = getattr(annotation, "model_fields", None)
+    if get_origin(annotation) is dict:  # The next step is a name of the user's.
+        return _settings_under(get_args(annotation)[1], path[1:])
     if fields is None:
         return [name for inner in get_args(annotation) for name in _settings_under(inner, path)]
     if not path:

@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from postgres import postgres_server
+from postgres import new_database, postgres_server
+from reco.data.reading.location import Location
+from reco.feedback.store import EventStore
 from support import EFFORT
 
 settings.register_profile(
@@ -18,7 +20,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # Tests must never reach a developer's own servers.
-for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "RECO_DATABASE_URL"):
+for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "RECO_DATABASE_URL", "RECO_API_KEY"):
     os.environ.pop(name, None)
 
 REAL_DATA = Path(os.environ.get("RECO_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
@@ -36,6 +38,20 @@ def postgres():
     """The URL of a real server, with a password that is easy to look for."""
     with postgres_server() as url:
         yield url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store(request, tmp_path):
+    """An empty event store, of each kind."""
+    in_a_file = request.param == "sqlite"
+    url = (
+        str(tmp_path / "events.db")
+        if in_a_file
+        else new_database(request.getfixturevalue("postgres"))
+    )
+    opened = EventStore(Location(url))
+    yield opened
+    opened.engine.dispose()
 
 
 @pytest.fixture

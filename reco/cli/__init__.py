@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from reco.cli import data, experiments, lists, pipeline, registry
+from reco.cli import data, experiments, lists, pipeline, registry, serving
 from reco.cli.output import fail
 from reco.errors import InputError
 
@@ -24,6 +24,8 @@ for _command in (
     lists.recommend,
     lists.similar,
     lists.questions,
+    serving.serve,
+    serving.erase,
     registry.status,
     registry.promote,
     registry.rollback,

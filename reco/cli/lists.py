@@ -5,21 +5,24 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reco.cli.data_options import pairs
-from reco.cli.options import NO_CHAMPION, open_registry, split_list
+from reco.cli.options import NO_CHAMPION, open_registry, served_settings, split_list
 from reco.cli.output import Json, notice, show
 from reco.errors import InputError
 from reco.report.text import table, text
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from reco.recommender.recommender import Recommender
+    from reco.feedback.store import EventStore
+    from reco.ops.registry import Registry
+    from reco.ops.settings import Settings
+    from reco.serving.clerk import Clerk
+    from reco.serving.messages import Ask
 
 Length = Annotated[int, typer.Option("-k", min=1, help="The length of the list.")]
 Require = Annotated[
     list[str] | None,
     typer.Option(metavar="CONDITION", help="Such as 'price <= 20'. Repeatable."),
 ]
+Placement = Annotated[str, typer.Option(metavar="NAME", help="Whose source and rules apply.")]
 
 
 def recommend(
@@ -39,53 +42,87 @@ def recommend(
     require: Require = None,
     k: Length = 10,
     explain: Annotated[bool, typer.Option("--explain", help="Give each item's reason.")] = False,
+    placement: Placement = "default",
+    everyone: Annotated[
+        bool, typer.Option("--all", help="Write every user's list to --out.")
+    ] = False,
+    out: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A .csv or .parquet file, or a database.")
+    ] = None,
+    table_name: Annotated[
+        str, typer.Option("--table", metavar="NAME", help="In that database.")
+    ] = "recommendations",
     as_json: Json = False,
 ) -> None:
-    """Show the champion's list for a user, or for a visitor."""
-    if user is None and history is None and not profile and not require:
+    """Show the champion's list for a user or a visitor, or write every user's."""
+    from reco.serving.messages import Ask
+
+    someone = user is not None or history is not None or profile or require
+    if everyone or out:
+        if someone or context or explain or not (everyone and out):
+            raise InputError(
+                "--all and --out go together, and with only -k, --placement and --table."
+            )
+        return _export(out, table_name, placement, k, as_json)
+    if not someone and placement == "default":
         raise InputError("Say who the list is for: reco recommend USER, or --history A,B.")
-    version, model = _champion()
-    if user is not None and user.strip() not in model.users.ids:
-        notice(f"The champion has not seen user '{user}'.", "yellow")
-    answers = None if history is None else dict(_answer(model, a) for a in split_list(history))
-    if unknown := [item for item in answers or [] if item not in model.items.ids]:
+    clerk, store = _champion()
+    answers = dict(_answer(clerk, answer) for answer in split_list(history or ""))
+    if unknown := [item for item in answers if clerk.catalogue.items.index(item) < 0]:
         notice(f"The champion does not know these items: {', '.join(unknown)}", "yellow")
-    lists = model.recommend(
-        user,
-        k,
+    ask = Ask.model_construct(
+        user=user and user.strip(),
         history=answers,
-        profile=pairs("--profile", "KEY=VALUE", profile) if profile else None,
-        context=pairs("--context", "KEY=VALUE", context) if context else None,
-        require=require or (),
+        k=k,
+        placement=placement,
+        profile={**pairs("--profile", "KEY=VALUE", profile or [])},
+        context={**pairs("--context", "KEY=VALUE", context or [])},
+        require=require or [],
         explain=explain,
     )
-    _show_list(model, version, lists, as_json)
+    return _show_list(clerk.version, _slots(clerk, store, ask), as_json)
 
 
 def similar(
     item: Annotated[str, typer.Argument(help="The item's id or title.")],
     require: Require = None,
     k: Length = 10,
+    placement: Placement = "similar",
     as_json: Json = False,
 ) -> None:
     """Show the items most like an item."""
-    version, model = _champion()
-    found = model.find_item(item)
-    notice(f"Like {model.titles(found)[0] or 'item'} [{found}]")
-    lists = model.similar(found, k, require or ())
-    _show_list(model, version, lists.assign(item=lists["similar"]), as_json)
+    from reco.serving.messages import SimilarAsk
+
+    clerk, store = _champion()
+    catalogue = clerk.catalogue
+    found = catalogue.about(catalogue.titles.find(item.strip(), catalogue.items))
+    notice(f"Like {found['title'] or 'item'} [{found['item']}]")
+    ask = SimilarAsk.model_construct(
+        item=found["item"], k=k, placement=placement, require=require or []
+    )
+    _show_list(clerk.version, _slots(clerk, store, ask), as_json)
 
 
 def questions(k: Length = 10, as_json: Json = False) -> None:
     """Show popular and varied items to ask a new user about."""
-    version, model = _champion()
-    _show_list(model, version, model.questions(k), as_json)
+    clerk, _ = _champion()
+    _show_list(clerk.version, clerk.questions(k), as_json)
     notice("Give the answers as: reco recommend --history A,B=no")
 
 
-def _answer(model: "Recommender", text: str) -> tuple[Any, float | bool]:
+def _export(out: str, table_name: str, placement: str, k: int, as_json: bool) -> None:
+    from reco.data.reading.location import Location
+    from reco.serving.local import export_lists
+
+    target = Location(out)
+    version, rows = export_lists(*_with_a_champion(), target, table_name, placement, k)
+    view = text(f"Wrote {rows:,} rows from version {version} to {target}")
+    show(view, {"version": version, "rows": rows, "out": str(target)}, as_json)
+
+
+def _answer(clerk: "Clerk", text: str) -> tuple[Any, float | bool]:
     item, equals, answer = text.rpartition("=")
-    if not equals or text in model.items.ids:
+    if not equals or clerk.catalogue.items.index(text) >= 0:
         return text, True
     try:
         return item, answer == "yes" if answer in ("yes", "no") else float(answer)
@@ -95,27 +132,37 @@ def _answer(model: "Recommender", text: str) -> tuple[Any, float | bool]:
         ) from None
 
 
-def _champion() -> tuple[str, "Recommender"]:
-    registry = open_registry()
+def _with_a_champion() -> tuple["Registry", "Settings"]:
+    registry = open_registry(settings := served_settings())
     if registry.aliases()["champion"] is None:
         raise InputError(NO_CHAMPION)
-    version = registry.version("champion")
-    return version.number, registry.load(version)
+    return registry, settings
 
 
-def _show_list(model: "Recommender", version: str, lists: "pd.DataFrame", as_json: bool) -> None:
-    keys = [
-        key
-        for key in ("item", "title", "score", "source", "reason")
-        if key in lists or key == "title"
-    ]
-    titles = model.titles(lists["item"])
-    rows = lists.assign(title=None)[keys].to_dict("records")
-    for row, title in zip(rows, titles, strict=True):
-        row["title"] = title
-    shown = [key for key in keys if key != "title" or any(titles)]
+def _champion() -> tuple["Clerk", "EventStore | None"]:
+    from reco.serving.local import registered_clerk
+
+    return registered_clerk(*_with_a_champion())
+
+
+def _slots(clerk: "Clerk", store: "EventStore | None", ask: "Ask") -> list[dict[str, Any]]:
+    from reco.data.conditions import fitting
+
+    deeds = store.fresh(ask.user, clerk.read_at)[1] if store else []
+    if ask.user is not None and not deeds and clerk.model.users.index(ask.user) < 0:
+        notice(f"The champion has not seen user '{ask.user}'.", "yellow")
+    slots, catalogue = clerk.serve(ask, deeds).slots, clerk.catalogue
+    if not slots and (eligible := clerk.shelf(ask.placement).eligible).any():
+        # It says which requirement to relax.
+        fitting(ask.require, catalogue.items.ids[eligible], catalogue.attributes[eligible])
+    return slots
+
+
+def _show_list(version: str, slots: list[dict[str, Any]], as_json: bool) -> None:
+    keys = ("item", "title", "score", "source", "reason")
+    shown = [key for key in keys if any(slot.get(key) is not None for slot in slots)]
     grid = table(">#", *(">" * (key == "score") + key for key in shown))
-    for rank, row in enumerate(rows, start=1):
-        cells = (f"{row[key]:.3f}" if key == "score" else row[key] or "" for key in shown)
+    for rank, slot in enumerate(slots, start=1):
+        cells = (f"{slot[key]:.3f}" if key == "score" else slot[key] or "" for key in shown)
         grid.add_row(*map(text, (rank, *cells)))
-    show(grid, {"version": version, "items": rows}, as_json)
+    show(grid, {"version": version, "items": slots}, as_json)

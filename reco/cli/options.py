@@ -36,27 +36,47 @@ def split_list(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def open_registry() -> "Registry":
-    """The project's model. Until it has a champion, the demo's stands in if it was run here."""
+def served_settings() -> "Settings":
+    """The project's. Until its model has a champion, the demo's stands in if it was run here."""
+    from reco.ops.project import Project
+
+    project, settings = Project(), read_settings()
+    if not project.demo.exists() or any((project.state / "serving" / settings.name).glob("*/")):
+        return settings
+    from reco.ops.registry import Registry
+
+    if Registry(project, settings.registered_name).aliases()["champion"] is not None:
+        return settings
+    notice("Using the demo's model, which was trained on synthetic data.")
+    return settings.model_copy(update={"synthetic": True})
+
+
+def open_registry(settings: "Settings | None" = None) -> "Registry":
     from reco.ops.project import Project
     from reco.ops.registry import Registry
 
-    project, settings = Project(), read_settings()
-    registry = Registry(project, settings.registered_name)
-    if registry.aliases()["champion"] is None and project.demo.exists():
-        notice("Using the demo's model, which was trained on synthetic data.")
-        return Registry(project, settings.model_copy(update={"synthetic": True}).registered_name)
-    return registry
+    return Registry(Project(), (settings or served_settings()).registered_name)
 
 
 @contextmanager
 def orchestrated(*slow_modules: str) -> Iterator[None]:
-    """Around a flow. Runs in one folder take turns, as they share Prefect's database."""
+    """Around a flow."""
+    show_progress()
+    with between_runs():
+        notice("Starting Prefect and MLflow")
+        from reco.flows.orchestration import warm_up
+
+        warm_up(*slow_modules)
+        yield
+
+
+@contextmanager
+def between_runs() -> Iterator[None]:
+    """Runs in one folder take turns, as they share Prefect's database."""
     from filelock import Timeout
 
     from reco.ops.project import Project
 
-    show_progress()
     turn = Project().lock("run")
     try:
         turn.acquire(blocking=False)
@@ -64,10 +84,6 @@ def orchestrated(*slow_modules: str) -> Iterator[None]:
         notice("Waiting for another run in this folder to end")
         turn.acquire()
     try:
-        notice("Starting Prefect and MLflow")
-        from reco.flows.orchestration import warm_up
-
-        warm_up(*slow_modules)
         yield
     finally:
         turn.release()

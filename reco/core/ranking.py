@@ -21,6 +21,12 @@ class Source(IntEnum):
 
     MODEL = 0
     FALLBACK = 1
+    PIN = 2
+    NEW = 3
+    EXPLORATION = 4
+
+
+SOURCE_NAMES = [source.name.lower() for source in Source]
 
 
 @dataclass(frozen=True, eq=False)

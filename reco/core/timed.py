@@ -14,9 +14,6 @@ from reco.data import timing
 from reco.data.dataset import Dataset
 from reco.data.queries import Queries
 
-_TREND_SHARE = 0.02
-"""Of the data's period: the half-life of a trend."""
-
 
 @dataclass(frozen=True, eq=False)
 class Timed(Scorer):
@@ -31,7 +28,7 @@ class Timed(Scorer):
     def of(cls, scorer: Scorer, model: Model, data: Dataset) -> Self:
         boosts = None
         if model.trend or model.freshness:
-            trends = timing.trending(data, _TREND_SHARE * timing.period_days(data))
+            trends = timing.trending(data, timing.TREND_SHARE * timing.period_days(data))
             firsts = timing.first_seen(data)
             youth = -np.log1p((firsts.max() - firsts) / timing.DAY)
             boosts = np.array([model.trend * _z(trends), model.freshness * _z(youth)], np.float32)

@@ -140,6 +140,10 @@ class Histories:
             times=np.concatenate([self.times, later.times])[order],
         )
 
+    def in_order(self) -> Self:
+        """Each row by time. Equal times keep their order."""
+        return self._select(self.starts, np.lexsort((self.times, self.rows)))
+
     def recoded(self, indices: Ints, item_count: int) -> Self:
         """In another vocabulary, where item i is `indices[i]`. Items at -1 are left out."""
         items = indices[self.items]

@@ -9,6 +9,8 @@ from reco.data.dataset import Dataset
 from reco.data.histories import Histories
 
 DAY = 86_400e6
+TREND_SHARE = 0.02
+"""Of the data's period: the half-life of a trend."""
 
 _FAINTEST = 1e-5  # A like fades, but stays a like.
 

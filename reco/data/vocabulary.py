@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import Self, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -63,6 +63,17 @@ class Vocabulary:
     @cached_property
     def hashes(self) -> Hashes:
         return hash_ids(self.ids)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return self.ids.tolist()
+
+    def index(self, id: str) -> int:
+        """As `find`, for one id and many times faster."""
+        try:
+            return cast(int, self.ids.get_loc(id))
+        except KeyError:
+            return -1
 
     def find(self, ids: "pd.Index[str]") -> Ints:
         """The index of each id, or -1."""

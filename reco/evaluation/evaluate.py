@@ -18,6 +18,9 @@ from reco.errors import InputError
 from reco.evaluation import beyond
 from reco.evaluation.estimates import Estimate, mean
 from reco.evaluation.metrics import coverage, list_metrics, rating_errors
+from reco.placements.catalogue import Catalogue
+from reco.placements.placement import Placement
+from reco.placements.shelf import Shelf
 from reco.recommender.recommender import Recommender
 from reco.scorers.popularity import Popularity
 
@@ -51,7 +54,13 @@ class Evaluation(Mapping[str, Estimate]):
         return "\n".join([f"{len(self.per_user):,} users, k = {self.k}, 95% intervals", *lines])
 
 
-def evaluate_model(model: Recommender, test: Dataset, k: int = 10, full: bool = True) -> Evaluation:
+def evaluate_model(
+    model: Recommender,
+    test: Dataset,
+    k: int = 10,
+    full: bool = True,
+    placement: Placement | None = None,
+) -> Evaluation:
     """Judges what would be served, fallback included, on the occasion of each user's next event.
 
     Unless `full`, only hits and coverage are measured.
@@ -62,7 +71,7 @@ def evaluate_model(model: Recommender, test: Dataset, k: int = 10, full: bool = 
     judged = np.flatnonzero(np.diff(truth.strengths.indptr))
     context = test.occasions(test.events.starts[judged])
     queries = replace(model.queries(users[judged]), context=context)
-    lists = model.rank(queries, k).items
+    lists = (Shelf(Catalogue.of(model), placement) if placement else model).rank(queries, k).items
     result = _judge(lists, judged, truth, past, test.users, k, len(model.items))
     if not full:
         return result

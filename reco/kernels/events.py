@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from reco.arrays import Floats, Hashes, Ints
+from reco.arrays import Bools, Floats, Hashes, Ints
 from reco.kernels.compile import inner, kernel
 
 TieBreaks: TypeAlias = tuple[Hashes, Floats, Floats, Hashes]
@@ -137,3 +137,24 @@ def merge_repeats(
                 count += 1
         merged_starts[row + 1] = count
     return merged_starts, last_events[:count], net_weights[:count], latest_ratings[:count]
+
+
+@kernel
+def pair_off(
+    first: tuple[Ints, Hashes, Ints, Bools], second: tuple[Ints, Hashes, Ints, Bools], slack: int
+) -> None:
+    """Pairs events of equal keys and near times, and marks them. Marked ones are passed over.
+
+    A side is its order by key and time, and its keys, times and marks.
+    """
+    (order, keys, times, marks), (other_order, other_keys, other_times, other_marks) = first, second
+    at, other_at = 0, 0
+    while at < len(order) and other_at < len(other_order):
+        one, other = order[at], other_order[other_at]
+        same, gap = keys[one] == other_keys[other], times[one] - other_times[other]
+        if marks[one] or keys[one] < other_keys[other] or (same and gap < -slack):
+            at += 1
+        elif other_marks[other] or not same or gap > slack:
+            other_at += 1
+        else:
+            marks[one] = other_marks[other] = True

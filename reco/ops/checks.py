@@ -27,21 +27,25 @@ def run_checks(
     snapshot: Snapshot,
     last_accepted: Snapshot | None,
     settings: Settings,
+    exported: Dataset | None = None,
 ) -> list[Check]:
-    """Checks totals and changes, as a table of one row, and then the events and attributes."""
+    """Checks totals and changes, as a table of one row, and then the events and attributes.
+
+    The snapshots are of the `exported` part of the data.
+    """
+    # A new site may have only a catalogue, but events never vanish once it has had some.
+    needs_events = bool(settings.data.events or (last_accepted and last_accepted.events))
     off_the_scale = profile.rejected_by_reason.get(OFF_THE_SCALE, 0)
     totals: dict[str, float] = {
-        "events": profile.events,
+        "events": snapshot.events if needs_events else profile.events,
         "users": profile.users,
         "items": profile.catalogue,
         "likes": profile.likes,
         "unusable": snapshot.unusable_share,
         "off_the_scale": off_the_scale / max(off_the_scale + profile.events, 1),
     }
-    # A new site may have only a catalogue, but events never vanish once it has had some.
-    needs_events = bool(settings.data.events or (last_accepted and last_accepted.events))
     rules = list(_rules_for_totals(profile, needs_events))
-    for change in changes(data, snapshot, last_accepted):
+    for change in changes(data if exported is None else exported, snapshot, last_accepted):
         totals[change.check] = float(change.value)
         within = _at_most(change.check, float(change.most))
         rules.append(Rule(change.check, within, change.message, waivable=True))
@@ -89,7 +93,7 @@ def _rules_for_totals(profile: Profile, needs_events: bool) -> Iterator[Rule]:
         "Many ratings are off the scale. Check the export, and the settings `scale` and `missing`.",
     )
     yield Rule("there are events", at_least("events", needs_events), "There are no usable events.")
-    if profile.events:
+    if profile.events and needs_events:
         single = "There is only one {0}. Check which column holds the {0}: --column {0}=NAME."
         yield Rule("there are several users", at_least("users", 2), single.format("user"))
         yield Rule("there are several items", at_least("items", 2), single.format("item"))

@@ -62,6 +62,11 @@ class Version:
         return self.tags.get("rejected")
 
     @property
+    def read_at(self) -> int:
+        """It has learned from what the event store had received by this time."""
+        return int(self.tags.get("read_at", 0))
+
+    @property
     def history(self) -> list[Entry]:
         entries = (text for key, text in self.tags.items() if key.startswith(_HISTORY))
         return [Entry.model_validate_json(text) for text in entries]

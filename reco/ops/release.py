@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 
 from reco.evaluation.evidence import Trial
 from reco.evaluation.health import reload_faults, scoring_faults
+from reco.ops.feedback import existing_store
 from reco.ops.registry import SAVED_FOLDER, Registry
 from reco.ops.run import Run
 from reco.recommender.recommender import Recommender
@@ -22,6 +23,7 @@ def release(
         saved = Path(scratch, SAVED_FOLDER)
         try:
             model = Recommender.fit(trial.model, run.dataset, run.fitter)
+            model = model.with_sources(run.dataset, run.fitter)
             faults = scoring_faults(model)
         except OSError:
             raise  # A full disk is no fault of the model's.
@@ -31,6 +33,8 @@ def release(
         if faults := faults or reload_faults(model, saved):
             return None, faults
         tags = {"spread": str(trial.spread)}
+        if existing_store(run.project, run.settings):
+            tags["read_at"] = str(run.started)
         if any(entry.tuned and entry.model == trial.model for entry in run.leaderboard):
             tags["tuned"] = "true"
         return registry.register(saved, model, run_id, tags), []

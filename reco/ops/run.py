@@ -13,7 +13,7 @@ from pydantic import BaseModel, TypeAdapter
 import reco
 from reco.core import store
 from reco.core.fitter import Fitter
-from reco.data.dataset import Dataset
+from reco.data.dataset import Dataset, microseconds
 from reco.data.profile import SplitProfile
 from reco.data.snapshot import Snapshot
 from reco.data.splits import Split, split
@@ -29,6 +29,8 @@ from reco.report.summary import Summary, Validation
 from reco.tuning.auto import Tuning
 
 T = TypeVar("T")
+
+_NAME = "%Y%m%d-%H%M%S-%f"
 
 
 class Registration(BaseModel):
@@ -86,7 +88,7 @@ class Run:
     @classmethod
     def start(cls, project: Project, settings: Settings) -> Self:
         project.create()
-        run = cls(project.runs / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}")
+        run = cls(project.runs / datetime.now(UTC).strftime(_NAME))
         run.settings = settings
         return run
 
@@ -107,6 +109,18 @@ class Run:
         return _dataset(self._data_folder(self.fingerprint))
 
     @property
+    def exported(self) -> Dataset:
+        """Without the event store's events."""
+        fingerprint = self.validation.exported or self.fingerprint
+        same = fingerprint == self.fingerprint
+        return self.dataset if same else store.load(self._data_folder(fingerprint), Dataset)
+
+    @property
+    def started(self) -> int:
+        """In microseconds. The run learns from what the event store had received by then."""
+        return microseconds(datetime.strptime(self.folder.name, _NAME).replace(tzinfo=UTC))
+
+    @property
     def split(self) -> Split:
         return _split(self._data_folder(self.fingerprint), self._cache)
 
@@ -116,9 +130,10 @@ class Run:
 
     @property
     def signature(self) -> str:
-        """Equal for runs with the same data and candidates, wherever the files lie."""
+        """Equal for runs with the same data, candidates and placements, wherever the files lie."""
         recipes = sorted({model.recipe for model in self.settings.candidates(self.dataset)})
-        return hashlib.sha256(repr((self.fingerprint, recipes)).encode()).hexdigest()[:16]
+        stated = self.fingerprint, recipes, self.settings.all_placements
+        return hashlib.sha256(repr(stated).encode()).hexdigest()[:16]
 
     def keep(self, data: Dataset) -> None:
         store.cached(self._data_folder(data.fingerprint), Dataset, lambda: data)
@@ -134,6 +149,8 @@ class Run:
 # Stages of one process share the loaded data, and with it the matrices that were built from it.
 @lru_cache(maxsize=1)
 def _dataset(folder: Path) -> Dataset:
+    if not folder.exists():
+        raise InputError("This run's copy of the data is gone. `reco run --force` reads it again.")
     return store.load(folder, Dataset)
 
 

@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, PositiveFloat, ValidationError, model_validator
+from pydantic import ConfigDict, Field, PositiveFloat, model_validator
 
 from reco.core.model import AnyModel, Model, as_model
+from reco.data.conditions import Conditions
 from reco.data.dataset import Dataset
 from reco.data.reading.settings import DataSettings, Section
 from reco.errors import InputError
+from reco.placements.placement import BUILT_IN, Placement, Share
 
 SETTINGS_FILE = "reco.toml"
 _DEMO_SUFFIX = "-demo"
@@ -27,6 +29,9 @@ _DEFAULT_MODELS = (
 )
 
 
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)]
+
+
 class Expectation(Section):
     """One of Great Expectations'. Its other keys are the expectation's arguments."""
 
@@ -36,8 +41,17 @@ class Expectation(Section):
     table: Literal["events", "items", "users"] = "events"
 
 
+class Serving(Section):
+    require: Conditions = ()
+    """What every item of every placement must meet."""
+    exploration: Share = 0.0
+    """For the placements that state none."""
+    hosts: tuple[str, ...] = ()
+    """The names by which clients reach the server, besides its addresses and localhost."""
+
+
 class Settings(Section):
-    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)] = "reco"
+    name: Name = "reco"
     """The name of the registered model, and of its experiment in MLflow."""
     models: Annotated[tuple[AnyModel, ...], Field(min_length=1)] | None = None
     """The candidates. By default, every model that the data allows."""
@@ -46,6 +60,8 @@ class Settings(Section):
     data: DataSettings = DataSettings()
     expectations: tuple[Expectation, ...] = ()
     """Checks of the user's own."""
+    placements: dict[Name, Placement] = Field(default_factory=dict)
+    serving: Serving = Serving()
     synthetic: bool = False
     """Marks made-up data, which is registered under a name of its own."""
 
@@ -69,16 +85,22 @@ class Settings(Section):
             raise InputError(f"{SETTINGS_FILE} is not valid TOML: {error}.") from None
         return cls.of(_overlaid(stated, changes or {}), SETTINGS_FILE)
 
-    @classmethod
-    def of(cls, stated: Mapping[str, Any], where: str = "Settings") -> Self:
-        try:
-            return cls.model_validate(stated)
-        except ValidationError as error:
-            raise InputError.from_validation(error, cls, where) from None
-
     @property
     def registered_name(self) -> str:
         return self.name + _DEMO_SUFFIX if self.synthetic else self.name
+
+    @property
+    def all_placements(self) -> dict[str, Placement]:
+        """The built-in and the stated ones, with what `[serving]` adds to each."""
+
+        def completed(name: str, stated: Placement) -> Placement:
+            usual = BUILT_IN.get(name, Placement()).model_copy(
+                update={"exploration": self.serving.exploration}
+            )
+            own = {key: value for key, value in stated if key in stated.model_fields_set}
+            return usual.model_copy(update=own | {"require": self.serving.require + stated.require})
+
+        return {name: completed(name, one) for name, one in (BUILT_IN | self.placements).items()}
 
     def named(self, kind: str) -> list[Model]:
         """The candidates of this kind, or else one with default settings."""

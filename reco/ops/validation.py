@@ -5,6 +5,7 @@ from reco.data.reading.load import read_dataset
 from reco.data.reading.settings import DataSettings
 from reco.data.snapshot import Snapshot
 from reco.errors import InputError
+from reco.ops.feedback import existing_store, with_stored
 from reco.ops.run import Run
 from reco.report.sheets import write_sheet
 from reco.report.summary import Validation
@@ -15,16 +16,21 @@ ACCEPTED = "accepted_run"
 
 def read_data(run: Run, settings: DataSettings) -> None:
     """`settings` come from the caller, since the run's stored copy has lost any passwords."""
-    data = read_dataset(settings)
+    exported = data = read_dataset(settings)
+    if store := existing_store(run.project, run.settings):
+        exported, data = with_stored(data, store, run.settings, run.started)
     rejected = run.folder / "rejected.csv"
     if len(data.rejected):
         write_sheet(data.rejected, rejected)
     run.keep(data)
-    run.snapshot = Snapshot.of(data)
+    run.keep(exported)
+    # Of the export alone, or the server's events would hide that it has broken.
+    run.snapshot = Snapshot.of(exported)
     run.validation = Validation(
         source=settings.name,
         profile=Profile.of(data),
         findings=data.findings,
+        exported=exported.fingerprint,
         rejected_file=str(rejected) if len(data.rejected) else None,
     )
 
@@ -34,7 +40,7 @@ def check_data(run: Run, accept_changes: bool = False) -> None:
 
     validation = run.validation
     snapshots = run.snapshot, _last_accepted(run)
-    checks = run_checks(run.dataset, validation.profile, *snapshots, run.settings)
+    checks = run_checks(run.dataset, validation.profile, *snapshots, run.settings, run.exported)
     for check in checks:
         check.waived = accept_changes and check.waivable
     validation.checks = checks

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 from typing import Self
@@ -14,25 +15,25 @@ from reco.arrays import Bools, Floats, Ints
 from reco.core import store
 from reco.core.fitter import Fitter
 from reco.core.model import Model
-from reco.core.ranking import Ranking, Source, rank
+from reco.core.ranking import SOURCE_NAMES, Ranking, rank
 from reco.core.scorer import Scorer
 from reco.data.conditions import fitting
 from reco.data.dataset import Dataset, microseconds
 from reco.data.histories import Histories
 from reco.data.queries import Queries
 from reco.data.ratings import RatingScale
-from reco.data.vocabulary import Id, Ids, Vocabulary, as_ids
+from reco.data.vocabulary import Id, Ids, Vocabulary, as_ids, id_text
 from reco.errors import InputError
 from reco.models import Demographic, Popular
 from reco.recommender import requests
 from reco.recommender.explanations import explanations
 from reco.recommender.onboarding import popular_and_varied
 from reco.recommender.requests import Facts, History
-from reco.recommender.titles import match_titles, title_column
+from reco.recommender.sources import Sources
+from reco.recommender.titles import Titles
 from reco.scorers.biases import Biases
 
-_SOURCES = pd.Index([source.name.lower() for source in Source], dtype="str")
-_MOST_TITLES_LISTED = 10
+_SOURCES = pd.Index(SOURCE_NAMES, dtype="str")
 
 
 def list_length(k: int) -> int:
@@ -60,6 +61,7 @@ class Recommender:
     """They predict the ratings for which the scorer has no evidence."""
     profile_columns: tuple[str, ...]
     context_columns: tuple[str, ...]
+    stored_sources: Sources | None = None
 
     @classmethod
     def fit(cls, model: Model, data: Dataset, fitter: Fitter | None = None) -> Self:
@@ -122,12 +124,17 @@ class Recommender:
             context=requests.facts(context, self.context_columns, len(askers), "context"),
         )
         if history is not None:
-            latest = requests.answers(history, self.items, self.scale, self._now)
+            latest = requests.answers(history, self.items, self.scale, self.now)
             joined = queries.histories.followed_by(latest.take(np.zeros(len(askers), np.int64)))
             queries = replace(queries, histories=joined.merged(), fingerprint=None)
         ranking = self.rank(queries, k)
         table = self._table(ranking, askers, "user", "item")
-        return table.assign(**explanations(self, queries, ranking)) if explain else table
+        if not explain:
+            return table
+        names = [
+            title or id for title, id in zip(self.title_index.texts, self.items.texts, strict=True)
+        ]
+        return table.assign(**explanations(self, queries, ranking, names.__getitem__))
 
     def similar(self, items: Ids, k: int = 10, require: str | Sequence[str] = ()) -> pd.DataFrame:
         """For each item, given by id or title, the items most like it.
@@ -136,7 +143,7 @@ class Recommender:
         """
         indices = self.items.find(as_ids([self.find_item(item) for item in as_ids(items)]))
         starts = np.arange(len(indices) + 1)
-        histories = requests.likes(starts, indices, len(self.items), self.scale, self._now)
+        histories = requests.likes(starts, indices, len(self.items), self.scale, self.now)
         queries = Queries(histories, allowed=self._allowed(None, None, require))
         ranking = rank(self.scorer, queries, list_length(k), self.fallback, alike=True)
         return self._table(ranking, self.items.ids.take(indices), "item", "similar")
@@ -152,39 +159,34 @@ class Recommender:
         occasions = requests.facts(context, self.context_columns, len(user_indices), "context")
         return self.predict_indices(user_indices, item_indices, occasions)[0]
 
-    def questions(self, k: int = 10) -> pd.DataFrame:
+    def questions(self, k: int = 10, deny: Ids | None = None) -> pd.DataFrame:
         """Popular and varied items to ask a new user about. The answers are their `history`."""
-        limit = self.scorer.eligible
-        eligible = np.ones(len(self.items), np.bool_) if limit is None else limit
+        limit, allowed = self.scorer.eligible, self._allowed(None, deny, ())
+        eligible = allowed if limit is None else allowed & limit
         chosen = popular_and_varied(self.histories, self.item_attributes, eligible, list_length(k))
         ids = self.items.ids.take(chosen)
         return pd.DataFrame({"item": ids, "title": self.titles(ids)})
 
     def find_item(self, name: Id) -> str:
         """The id of the item that has this id, or else this title."""
-        text = as_ids(name)[0]
-        if text in self.items.ids:
-            return text
-        titles = title_column(self.item_attributes)
-        if titles is None:
-            raise InputError(
-                f"There is no item '{text}'. To find items by title, train with --items."
-            )
-        found = match_titles(titles, text)
-        if not len(found):
-            raise InputError(f"No item has the id or title '{text}'.")
-        if len(found) > 1:
-            listed = sorted((titles.iloc[n], self.items.ids[n]) for n in found)
-            lines = [f"  {item}  {title}" for title, item in listed[:_MOST_TITLES_LISTED]]
-            raise InputError(
-                "\n".join([f"{len(found)} items fit '{text}'. Ask by id, such as:", *lines])
-            )
-        return str(self.items.ids[found[0]])
+        return self.items.texts[self.title_index.find(id_text(name), self.items)]
 
     def titles(self, items: Ids) -> list[str | None]:
-        titles, indices = title_column(self.item_attributes), self.items.find(as_ids(items))
-        found = [None if titles is None or n < 0 else titles.iloc[n] for n in indices]
-        return [title if isinstance(title, str) else None for title in found]
+        texts = self.title_index.texts
+        return [None if n < 0 else texts[n] for n in self.items.find(as_ids(items))]
+
+    @cached_property
+    def title_index(self) -> Titles:
+        return Titles(self.item_attributes)
+
+    @cached_property
+    def sources(self) -> Sources:
+        """A model that was not given them works them out from its histories."""
+        return self.stored_sources or Sources.fitted(self._as_dataset(), Fitter())
+
+    def with_sources(self, data: Dataset, fitter: Fitter) -> Self:
+        """From the whole log, which still knows its orders and repeats."""
+        return replace(self, stored_sources=Sources.fitted(data, fitter))
 
     def queries(self, users: Ints) -> Queries:
         """Requests from stored users, by index. -1 is a stranger."""
@@ -198,13 +200,6 @@ class Recommender:
         self, users: Ints, items: Ints, context: pd.DataFrame | None = None
     ) -> tuple[Floats, Bools]:
         """The ratings, and for which of them the scorer had evidence."""
-        if self.scale is None or (self.scorer.predicts_ratings and self.biases is None):
-            raise InputError("This model was fitted on data without ratings, so it predicts none.")
-        if self.biases is None:
-            raise InputError(
-                f"Model '{self.model.kind}' ranks items and predicts no ratings. "
-                "Use svd, neural, baseline or a kNN."
-            )
         # One query for each user, or for each user and occasion.
         keys = users.astype(np.int64)
         if context is not None and len(context.columns):
@@ -215,15 +210,43 @@ class Recommender:
         asking = None if context is None else context.take(order[firsts])
         queries, items = replace(self.queries(users[order[firsts]]), context=asking), items[order]
 
+        ratings, supported = self.ratings(queries, rows, items)
+        back = np.argsort(order)
+        return ratings[back], supported[back]
+
+    def ratings(self, queries: Queries, rows: Ints, items: Ints) -> tuple[Floats, Bools]:
+        """As `predict_indices`, for the askers of these rising rows."""
+        if self.scale is None or (self.scorer.predicts_ratings and self.biases is None):
+            raise InputError("This model was fitted on data without ratings, so it predicts none.")
+        if self.biases is None:
+            raise InputError(
+                f"Model '{self.model.kind}' ranks items and predicts no ratings. "
+                "Use svd, neural, baseline or a kNN."
+            )
         own, listed = np.full(len(items), np.nan, np.float32), items >= 0
         own[listed] = self.scorer.predict(queries, rows[listed], items[listed])
         ratings = np.where(np.isnan(own), self.biases.predict(queries, rows, items), own)
-        back = np.argsort(order)
-        return np.clip(ratings, self.scale.low, self.scale.high)[back], ~np.isnan(own)[back]
+        return np.clip(ratings, self.scale.low, self.scale.high), ~np.isnan(own)
 
     @property
-    def _now(self) -> int:
+    def now(self) -> int:
+        """Its last event's time in microseconds, or 0."""
         return microseconds(self.trained_until) if self.trained_until else 0
+
+    def _as_dataset(self) -> Dataset:
+        events, timed = self.histories, self.trained_until is not None
+        context, people = (pd.DataFrame(index=range(n)) for n in (len(events.items), len(events)))
+        return Dataset(
+            self.users,
+            self.items,
+            events,
+            self.scale,
+            timed,
+            context,
+            None,
+            self.item_attributes,
+            people,
+        )
 
     def _known(self, items: Ids) -> Ints:
         indices = self.items.find(as_ids(items))

@@ -15,7 +15,7 @@ from reco.data.ratings import RatingScale
 from reco.data.reading.columns.times import parse_times
 from reco.data.reading.roles import plain
 from reco.data.reading.sources.table import to_arrow
-from reco.data.vocabulary import Id, Ids, Vocabulary, as_ids
+from reco.data.vocabulary import Id, Ids, Vocabulary, as_ids, id_text
 from reco.errors import InputError, suggestion
 from reco.scorers.occasions import PARTS_OF_DAY, SEASONS
 
@@ -42,7 +42,10 @@ def answers(history: History, items: Vocabulary, scale: RatingScale | None, time
     ):
         history = dict(zip(history.index, history, strict=True))
     given = list(history.values()) if isinstance(history, Mapping) else None
-    indices = items.find(as_ids(history))
+    if type(history) is list:  # A short one, for which pandas would be most of the time.
+        indices: Ints = np.array([items.index(id_text(item)) for item in history], np.int32)
+    else:
+        indices = items.find(as_ids(history))
     events = likes(np.array([0, len(indices)]), indices, len(items), scale, time)
     for n, answer in enumerate(given or []):
         if isinstance(answer, bool | np.bool_):

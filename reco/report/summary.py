@@ -29,6 +29,8 @@ class Validation(BaseModel):
     findings: Findings
     checks: list[Check] = []
     rejected_file: str | None = None
+    exported: str | None = None
+    """The fingerprint of the data without the event store's."""
 
     @property
     def problems(self) -> list[str]:
@@ -41,6 +43,13 @@ class Validation(BaseModel):
             **dict(self.findings),
             **self.model_dump(exclude={"profile", "findings"}),
         }
+
+
+class PlacementResult(BaseModel):
+    """The champion's recipe under a placement's rules, on the test part."""
+
+    metrics: dict[str, Estimate] = {}
+    error: str | None = None
 
 
 class Summary(BaseModel):
@@ -56,6 +65,7 @@ class Summary(BaseModel):
     stability: Estimate | None
     """The share of a list that a new champion has in common with the former one."""
     ab: AbResult
+    placements: dict[str, PlacementResult] = {}
     run_id: str
     """In MLflow."""
     report: str = ""

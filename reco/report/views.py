@@ -9,7 +9,7 @@ from reco.data.profile import SplitProfile
 from reco.evaluation.leaderboard import Candidate, K
 from reco.experiments.analysis import LIFT_WORTH_FINDING, AbResult
 from reco.report.data_views import data_view
-from reco.report.summary import Summary
+from reco.report.summary import PlacementResult, Summary
 from reco.report.text import heading, number, table, text
 
 _SPLITS = {
@@ -31,6 +31,7 @@ def summary_view(summary: Summary) -> RenderableType:
         heading("Decision: ") + text(decision.outcome, f"bold {_OUTCOME_STYLES[decision.outcome]}"),
         text(decision.reason),
         text(f"The champion is version {summary.champion} of '{summary.name}'.{shared}"),
+        _placements_view(summary.placements),
         ab_view(summary.ab),
     )
 
@@ -116,6 +117,21 @@ def _leaderboard_view(leaderboard: list[Candidate]) -> Iterator[RenderableType]:
     for candidate in leaderboard:
         if candidate.error:
             yield text(f"{candidate.name} failed: {candidate.error}", "yellow")
+
+
+@group()
+def _placements_view(placements: dict[str, PlacementResult]) -> Iterator[RenderableType]:
+    if not placements:
+        return
+    yield heading("Placements: the champion's recipe under their rules, on the test part")
+    grid = table("placement", ">NDCG", ">coverage", ">diversity")
+    for name, result in placements.items():
+        if not result.error:
+            grid.add_row(text(name), *(number(one.value, ".3f") for one in result.metrics.values()))
+    yield grid
+    for name, result in placements.items():
+        if result.error:
+            yield text(f"{name} cannot be served: {result.error}", "yellow")
 
 
 def _in_words(verdict: str, treatment: str) -> str:

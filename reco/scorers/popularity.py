@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reco.arrays import Floats, Ints
+from reco.arrays import Bools, Floats, Ints
 from reco.core.reasons import Shares, completed
 from reco.core.scorer import Scorer, Scores
 from reco.data.queries import Queries
@@ -21,3 +21,14 @@ class Popularity(Scorer):
         # A trace of score only spreads a list without likes over the catalogue.
         scores = self.item_scores[items]
         return completed([Shares.single("popular", np.maximum(scores, 0))], scores)
+
+
+@dataclass(frozen=True, eq=False)
+class Trending(Popularity):
+    """A list in its own right, so it leaves nobody to the fallback."""
+
+    def explain(self, query: Queries, items: Ints) -> list[Shares]:
+        return [Shares.single("trending", self.item_scores[items])]
+
+    def knows(self, queries: Queries) -> Bools:
+        return np.ones(len(queries), np.bool_)

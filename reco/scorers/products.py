@@ -2,14 +2,21 @@
 
 import numpy as np
 
-from reco.arrays import Sparse, parts_of, sparse, starts_of
+from reco.arrays import Floats, Sparse, parts_of, sparse, starts_of
 from reco.data.queries import Queries
-from reco.kernels.products import product
+from reco.kernels.products import accumulate, product
 
 
 def multiply(left: Sparse, right: Sparse) -> Sparse:
     width = right.shape[1]
     return sparse(*product(parts_of(left), parts_of(right), width), width)
+
+
+def row_product(left: Sparse, row: int, right: Sparse) -> Floats:
+    """One row of the product, in full."""
+    sums = np.zeros(right.shape[1], np.float32)
+    accumulate(parts_of(left), parts_of(right), row, sums, 1, 1)
+    return sums
 
 
 def rows_of(by_user: Sparse, queries: Queries) -> Sparse:

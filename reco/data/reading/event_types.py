@@ -4,7 +4,12 @@ import re
 import unicodedata
 from collections.abc import Mapping
 
+import numpy as np
+import pandas as pd
+
+from reco.arrays import Floats, Ints
 from reco.data.reading.roles import plain
+from reco.kernels.events import settle_returns
 
 # The first that fits a type's words decides, so that "view_cart" is a view and "remove_from_cart"
 # no cart. A negative weight equals that of what it takes back; a dislike takes back everything.
@@ -40,3 +45,16 @@ def _usual(event_type: str) -> float | None:
     letters = unicodedata.normalize("NFKC", event_type)
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", letters).casefold()
     return next((weight for usual, weight in _USUAL if re.search(rf"\b({usual})\b", words)), None)
+
+
+def settled(users: Ints, items: Ints, times: Ints | None, weights: Floats, units: Floats) -> Floats:
+    """Weights by which a return also takes back the views that led to its purchase."""
+    if not (weights < 0).any():
+        return weights
+    pairs = users.astype(np.int64) << 32 | items
+    rows = np.flatnonzero(pd.Series(pairs).isin(pairs[weights < 0]))
+    moments = np.zeros(len(rows)) if times is None else times[rows]
+    rows = rows[np.lexsort((units[rows], -weights[rows], moments, pairs[rows]))]
+    result = weights.astype(np.float64)
+    result[rows] = settle_returns(pairs[rows], result[rows], np.abs(units[rows], dtype=float))
+    return result

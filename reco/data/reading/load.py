@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from reco.arrays import Floats, Ints
+from reco.arrays import Floats
 from reco.data.dataset import Dataset
 from reco.data.findings import EventType, Findings
 from reco.data.ratings import RatingScale
+from reco.data.reading.event_types import settled
 from reco.data.reading.events import Events, read_events
 from reco.data.reading.friends import link_matrix, read_links
 from reco.data.reading.roles import plain
@@ -22,7 +23,6 @@ from reco.data.timing import DAY
 from reco.data.vocabulary import Vocabulary
 from reco.errors import InputError
 from reco.executor import in_parallel
-from reco.kernels.events import settle_returns
 
 
 def check_sources(settings: DataSettings) -> None:
@@ -61,7 +61,7 @@ def read_dataset(settings: DataSettings) -> Dataset:
             times if dated.all() else np.where(dated & (weights < 0), times + int(DAY) - 1, times)
         )
     if weights is not None and units is not None:
-        weights = _settled(user_indices, item_indices, times, weights, units)
+        weights = settled(user_indices, item_indices, times, weights, units)
     data = Dataset.build(
         users,
         items,
@@ -72,7 +72,7 @@ def read_dataset(settings: DataSettings) -> Dataset:
         times=times,
         baskets=_column(parts, "baskets", np.uint64(0)),
         context=_context(parts),
-        scale=_scale(ratings, settings),
+        scale=stated_scale(ratings, settings),
     )
     notes = [
         note for tables in (item_tables, user_tables, links) for t in tables for note in t.notes
@@ -142,22 +142,7 @@ def _context(parts: list[Events]) -> pd.DataFrame:
     return pd.concat([part.context for part in parts], ignore_index=True).astype("category")
 
 
-def _settled(
-    users: Ints, items: Ints, times: Ints | None, weights: Floats, units: Floats
-) -> Floats:
-    """Weights by which a return also takes back the views that led to its purchase."""
-    if not (weights < 0).any():
-        return weights
-    pairs = users.astype(np.int64) << 32 | items
-    rows = np.flatnonzero(pd.Series(pairs).isin(pairs[weights < 0]))
-    moments = np.zeros(len(rows)) if times is None else times[rows]
-    rows = rows[np.lexsort((units[rows], -weights[rows], moments, pairs[rows]))]
-    settled = weights.astype(np.float64)
-    settled[rows] = settle_returns(pairs[rows], settled[rows], np.abs(units[rows], dtype=float))
-    return settled
-
-
-def _scale(ratings: Floats | None, settings: DataSettings) -> RatingScale | None:
+def stated_scale(ratings: Floats | None, settings: DataSettings) -> RatingScale | None:
     scale = None if ratings is None else RatingScale.of(ratings)
     if scale and settings.scale:
         scale = RatingScale.between(*settings.scale)

@@ -40,12 +40,12 @@ class Location(Secret[str]):
         """How messages refer to it."""
         return str(self) if _SCHEME.search(str(self)) else PurePath(str(self)).name or str(self)
 
-    def error(self, cause: BaseException) -> InputError:
+    def error(self, cause: BaseException, verb: str = "read") -> InputError:
         """A library's complaint about this location, less the secrets that it may repeat."""
         message = scrubbed(str(cause)) or type(cause).__name__
         for secret in sorted(_secrets(self.address), key=len, reverse=True):
             message = message.replace(secret, "***")
-        return InputError(f"{self.name} cannot be read: {message.strip()}")
+        return InputError(f"{self.name} cannot be {verb}: {message.strip()}")
 
 
 def without_secrets(text: str) -> str:

@@ -13,11 +13,13 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainSerializer,
+    ValidationError,
     WrapValidator,
     model_validator,
 )
 
 from reco.data.reading.location import Location
+from reco.errors import InputError
 
 Layout: TypeAlias = Literal["events", "users_as_rows", "users_as_columns", "item_lists"]
 Column: TypeAlias = str | int
@@ -34,6 +36,13 @@ class Section(BaseModel):
         use_attribute_docstrings=True,
         hide_input_in_errors=True,
     )
+
+    @classmethod
+    def of(cls, stated: Mapping[str, Any], where: str = "Settings") -> Self:
+        try:
+            return cls.model_validate(stated)
+        except ValidationError as error:
+            raise InputError.from_validation(error, cls, where) from None
 
 
 def _text_encoding(name: str) -> str:

@@ -29,7 +29,9 @@ def read_database(location: Location, wanted: Wanted) -> Table:
     from sqlalchemy.exc import SQLAlchemyError
 
     try:
-        url = _url(location)
+        url = database_url(location)
+        if url.get_backend_name() == "sqlite" and not Path(url.database or "").is_file():
+            raise InputError(f"There is no database file {url.database}.")  # Or one would be made.
         with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).connect() as connection:
             if url.get_backend_name() == "sqlite":
                 connection.exec_driver_sql("PRAGMA query_only = ON")
@@ -42,16 +44,20 @@ def read_database(location: Location, wanted: Wanted) -> Table:
             ]
     except InputError:
         raise
-    except ImportError as error:
-        extra = "reco's `postgres` extra" if error.name == "psycopg" else error.name
-        raise InputError(f"{location.name} needs a driver. Install {extra}.") from None
-    except (SQLAlchemyError, ValueError) as error:
-        raise location.error(getattr(error, "orig", None) or error) from None
+    except (ImportError, SQLAlchemyError, ValueError) as error:
+        raise driver_error(location, error, "read") from None
     columns = [chained(block[at] for block in blocks) for at in range(len(names))]
     return Table.of(name, pa.table(columns, names=names))
 
 
-def _url(location: Location) -> "URL":
+def driver_error(location: Location, error: Exception, verb: str = "used") -> InputError:
+    if isinstance(error, ImportError):
+        extra = "reco's `postgres` extra" if error.name == "psycopg" else error.name
+        return InputError(f"{location.name} needs a driver. Install {extra}.")
+    return location.error(getattr(error, "orig", None) or error, verb)
+
+
+def database_url(location: Location) -> "URL":
     from sqlalchemy import URL, make_url
 
     address = location.address
@@ -61,8 +67,6 @@ def _url(location: Location) -> "URL":
         raise InputError(f"{location.name}: write an @ in the user or the password as %40.")
     else:
         url = make_url(address)
-    if url.get_backend_name() == "sqlite" and not Path(url.database or "").is_file():
-        raise InputError(f"There is no database file {url.database}.")  # Connecting would make one.
     postgres = url.drivername in ("postgres", "postgresql")
     return url.set(drivername="postgresql+psycopg") if postgres else url
 

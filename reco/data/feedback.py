@@ -1,0 +1,175 @@
+"""Exported data together with what the server was told: its events, new items and erasures."""
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reco.arrays import Bools, Floats, Ints, as_sparse, sparse
+from reco.data.dataset import Dataset
+from reco.data.item_changes import ItemChange, with_changes
+from reco.data.ratings import RatingScale
+from reco.data.reading.event_types import settled, weight_of
+from reco.data.reading.load import stated_scale
+from reco.data.reading.settings import DataSettings
+from reco.data.timing import DAY
+from reco.data.vocabulary import Vocabulary, as_ids
+from reco.kernels.events import pair_off
+
+_SAME_MOMENT = 120_000_000
+"""Microseconds by which two records of one event may differ."""
+
+
+def user_digest(user: str) -> str:
+    return hashlib.sha256(user.encode()).hexdigest()
+
+
+def unit_weight(event: str | None, weights: Mapping[str, float]) -> float:
+    """As in a file, an event of no type or of an unknown one counts 1."""
+    weight = weight_of(event, weights) if isinstance(event, str) else None
+    return 1.0 if weight is None else weight
+
+
+def without_users(data: Dataset, digests: Collection[str]) -> Dataset:
+    if not digests:
+        return data
+    rejected = data.rejected
+    if "user" in rejected:
+        rejected = rejected[[user_digest(str(u).strip()) not in digests for u in rejected["user"]]]
+    kept = np.array([user_digest(user) not in digests for user in data.users.ids], np.bool_)
+    if not kept.all():
+        users = Vocabulary.of(data.users.ids[kept])
+        data = _rebuilt(data.where(kept[data.events.rows]), users, data.items, {})
+    return replace(data, rejected=rejected)
+
+
+def with_feedback(
+    data: Dataset, stored: pd.DataFrame, changes: Sequence[ItemChange], settings: DataSettings
+) -> Dataset:
+    """`stored` has `user`, `item`, `event`, `rating`, `quantity` and `time`.
+
+    Its events join unless the export holds them too, and so do the items that the export lacks.
+    """
+    changes = [change for change in changes if data.items.index(change.item) < 0]
+    types, names = pd.factorize(stored["event"])
+    units = np.array([*(unit_weight(name, settings.weights) for name in names), 1.0])[types]
+    ratings = stored["rating"].to_numpy(np.float32)
+    scale = data.scale
+    if settings.scale or not len(data):  # Or a few ratings would set the scale for all events.
+        scale = scale or stated_scale(ratings, settings)
+    usable = (units != 0) & ~_off_the_scale(ratings, scale)
+    if not usable.any() and not changes:
+        return data
+
+    stored, units = stored[usable], units[usable]
+    added = as_ids([change.item for change in changes])
+    users = Vocabulary.of(data.users.ids.append(as_ids(stored["user"])))
+    items = Vocabulary.of(data.items.ids.append([as_ids(stored["item"]), added]))
+    rows, columns = users.find(as_ids(stored["user"])), items.find(as_ids(stored["item"]))
+    times, weights = stored["time"].to_numpy(), units * stored["quantity"].fillna(1).to_numpy()
+    events: dict[str, Any] = {
+        "users": rows,
+        "items": columns,
+        "weights": settled(rows, columns, times, weights, units),
+        "ratings": ratings[usable] if scale else np.full(len(rows), np.nan, np.float32),
+        "times": times,
+    }
+    new = ~_exported(data, _columns(data, users, items), events)
+    data = replace(data, scale=scale, timed=data.timed or not len(data))
+    data = _rebuilt(data, users, items, {name: column[new] for name, column in events.items()})
+    table = data.item_attributes
+    note = f"The event store adds {new.sum():,} events; {(~new).sum():,} more are in the export."
+    if off := int(_off_the_scale(ratings, scale).sum()):
+        note += f" Left out for a rating off the scale: {off:,}."
+    return replace(
+        data,
+        item_attributes=with_changes(table, items.find(added), changes, table),
+        findings=data.findings.model_copy(update={"notes": [*data.findings.notes, note]}),
+    )
+
+
+def _off_the_scale(ratings: Floats, scale: RatingScale | None) -> Bools:
+    low, high = (scale.low, scale.high) if scale else (-np.inf, np.inf)
+    return np.asarray((ratings < np.float32(low)) | (ratings > np.float32(high)))
+
+
+def _exported(data: Dataset, theirs: dict[str, Any], ours: dict[str, Any]) -> Bools:
+    """The stored events that have a twin in the export. No two share a twin."""
+    pairs = [side["users"].astype(np.int64) << 32 | side["items"] for side in (theirs, ours)]
+    near = pd.Series(pairs[0]).isin(pairs[1]).to_numpy()
+    theirs, slack = {name: column[near] for name, column in theirs.items()}, _SAME_MOMENT
+    if not data.timed:
+        slack = 2**62
+    elif not (data.events.times % int(DAY)).any():  # Dates only, in any time zone.
+        theirs["times"], slack = theirs["times"] + int(DAY) // 2, int(DAY)
+    roles = {role for source in data.findings.sources for role in source.roles}
+    by_kind_alone = not data.findings.event_types or "weight" in roles
+    paired = [np.zeros(len(side["users"]), np.bool_) for side in (theirs, ours)]
+    # Equal weights first. An export without types, or with quantities, may weigh otherwise.
+    for kind in (np.asarray, np.sign)[: 1 + by_kind_alone]:
+        sides: list[Any] = []
+        for side, taken in zip((theirs, ours), paired, strict=True):
+            what = pd.DataFrame(
+                {
+                    "pair": side["users"].astype(np.int64) << 32 | side["items"],
+                    "kind": kind(side["weights"].astype(np.float32)),
+                    "rating": np.nan_to_num(side["ratings"], nan=np.inf),
+                }
+            )
+            keys = pd.util.hash_pandas_object(what, index=False).to_numpy()
+            sides.append((np.lexsort((side["times"], keys)), keys, np.array(side["times"]), taken))
+        pair_off(sides[0], sides[1], slack)
+    return paired[1]
+
+
+def _columns(data: Dataset, users: Vocabulary, items: Vocabulary) -> dict[str, Any]:
+    events = data.events
+    return {
+        "users": users.find(data.users.ids)[events.rows],
+        "items": items.find(data.items.ids)[events.items],
+        "weights": events.weights,
+        "ratings": events.ratings,
+        "times": events.times,
+    }
+
+
+def _rebuilt(data: Dataset, users: Vocabulary, items: Vocabulary, more: dict[str, Any]) -> Dataset:
+    """In other vocabularies, and with more events."""
+    columns = {
+        name: np.concatenate([column, more.get(name, column[:0])])
+        for name, column in _columns(data, users, items).items()
+    }
+    count = len(columns["users"])
+    built = Dataset.build(
+        users,
+        items,
+        columns["users"],
+        columns["items"],
+        weights=columns["weights"],
+        ratings=columns["ratings"],
+        times=columns["times"] if data.timed else None,
+        baskets=None if data.baskets is None else np.pad(data.baskets, (0, count - len(data))),
+        context=data.context.reindex(pd.RangeIndex(count)),
+        scale=data.scale,
+    )
+    former_users, friends = data.users.find(users.ids), data.friends
+    if friends is not None:
+        starts = np.pad(friends.indptr, (0, 1), "edge")  # Index -1 is now a user without friends.
+        friends = sparse(starts, friends.indices, friends.data, len(data.users) + 1)
+        friends = as_sparse(friends[former_users][:, former_users].sorted_indices())
+    return replace(
+        built,
+        item_attributes=_rows(data.item_attributes, data.items.find(items.ids)),
+        user_attributes=_rows(data.user_attributes, former_users),
+        friends=friends,
+        repeats=data.repeats,
+        rejected=data.rejected,
+        findings=data.findings,
+    )
+
+
+def _rows(table: pd.DataFrame, rows: Ints) -> pd.DataFrame:
+    return table.reindex(rows).reset_index(drop=True)

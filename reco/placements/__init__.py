@@ -1,0 +1,1 @@
+"""From a model's ranking to the list that a page shows: sources, rules and exploration."""
