@@ -35,7 +35,8 @@ request = function()
 end
 done = function(summary, latency)
   local failed = summary.errors.status + summary.errors.read + summary.errors.timeout
-  print(summary.requests / summary.duration * 1e6, latency:percentile(50), latency:percentile(99), failed)
+  local rate = summary.requests / summary.duration * 1e6
+  print(rate, latency:percentile(50), latency:percentile(99), failed)
 end
 """
 
@@ -87,10 +88,8 @@ def load(url: str, body: str, connections: int, seconds: int) -> tuple[float, fl
 def report(name: str, url: str, body: str, seconds: int) -> float:
     load(url, body, 2, 3)
     (_, median, tail), (rate, _, busy) = (load(url, body, n, seconds) for n in (1, 4))
-    print(
-        f"  {name:<22} p50 {median:5.2f} p99 {tail:5.2f} ms; four at once: {rate:5.0f}/s, p99 {busy:5.1f} ms",
-        flush=True,
-    )
+    alone = f"p50 {median:5.2f} p99 {tail:5.2f} ms"
+    print(f"  {name:<22} {alone}; four at once: {rate:5.0f}/s, p99 {busy:5.1f} ms", flush=True)
     return rate
 
 

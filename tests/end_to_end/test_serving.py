@@ -37,12 +37,12 @@ def examples(page, language):
 
 
 @contextmanager
-def load(job, threads=2):
+def load(job, threads=2, pause=0.005):
     """Repeats a job until the block ends. Gives all its results, and raises its first failure."""
     results, done = [], threading.Event()
 
     def repeat():
-        while not done.is_set():
+        while not done.wait(pause):
             results.append(job())
 
     with ThreadPoolExecutor(threads) as pool:
@@ -86,7 +86,7 @@ def test_round_the_loop_with_the_manuals_examples(tmp_path):
         server.ask("events", events=[twin, *clicks])
         erased = "2" if last["user"] != 2 else "3"
         command("erase", erased, cwd=tmp_path)
-        with load(lambda: server.ask(user="1")["version"], threads=1) as versions:
+        with load(lambda: server.ask(user="1")["version"], threads=1, pause=0.2) as versions:
             second = document("run", cwd=tmp_path)
             eventually(lambda: versions[-1] == second["champion"])
         assert (versions[0], second["decision"]["outcome"]) == (first["champion"], "refreshed")

@@ -1,6 +1,11 @@
+from contextlib import suppress
+from itertools import product
+
 import pytest
 import schemathesis
-from hypothesis import settings
+from hypothesis import given, settings
+from hypothesis.errors import Unsatisfiable
+from schemathesis.core.control import SkipTest
 
 from postgres import new_database
 from reco.data.reading.location import Location
@@ -100,17 +105,20 @@ def test_another_address_than_loopback_needs_a_key(tmp_path):
     assert "RECO_API_KEY" in command("serve", "--host", "0.0.0.0", cwd=tmp_path, status=2).stderr
 
 
-@pytest.fixture(scope="module")
-def schema(postgres):
+@pytest.mark.slow
+def test_schemathesis_finds_no_server_error(postgres):
     store, hosts = EventStore(Location(new_database(postgres))), {"hosts": ["testserver"]}
     with site(store, shop_model(), shop_model("als"), serving=hosts) as opened:
-        yield schemathesis.openapi.from_asgi("/openapi.json", opened.app)
+        schema, statuses = schemathesis.openapi.from_asgi("/openapi.json", opened.app), set()
+        for operation, mode in product(schema.get_all_operations(), schemathesis.GenerationMode):
 
+            @given(operation.ok().as_strategy(mode))
+            @settings(max_examples=15 * EFFORT)
+            def call(case):
+                response = case.call()
+                statuses.add(response.status_code)
+                assert response.status_code < 500
 
-@pytest.mark.slow
-@schemathesis.pytest.from_fixture("schema").parametrize()
-@settings(max_examples=25 * EFFORT)
-def test_schemathesis_finds_no_server_error(case):
-    response = case.call()
-    assert response.status_code < 500
-    assert "Host is unknown" not in response.text
+            with suppress(SkipTest, Unsatisfiable):  # A route without input has no wrong one.
+                call()
+    assert {200, 422} <= statuses
