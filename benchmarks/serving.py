@@ -22,7 +22,8 @@ from harness import describe, long_tailed_events
 import reco
 from reco.core.fitter import Fitter
 from reco.ops.project import Project
-from reco.ops.registry import SAVED_FOLDER, Registry
+from reco.ops.registry import Registry
+from reco.ops.release import register_as_it_is
 
 USERS, ITEMS, EVENTS = 30_000, 20_000, 1_000_000
 MODELS = {"item_knn": {}, "als": {}, "two_stage": {"parts": ["item_knn", "als", "sequence"]}}
@@ -44,11 +45,8 @@ end
 def champion(folder: Path, data: reco.Dataset, kind: str) -> str:
     """Registers it, and gives the address of its files."""
     model = reco.fit(kind, data, **MODELS[kind]).with_sources(data, Fitter())
-    model.save(folder / SAVED_FOLDER)
-    registry = Registry(project := Project(folder), "reco")
-    experiment = registry.client.create_experiment("reco", project.artifacts.as_uri())
-    run_id = registry.client.create_run(experiment).info.run_id
-    registry.set_alias("champion", registry.register(folder / SAVED_FOLDER, model, run_id, {}))
+    registry = Registry(Project(folder), "reco")
+    registry.set_alias("champion", register_as_it_is(registry, model))
     (folder / "reco.toml").write_text(RULES)
     return registry.version("champion").source
 

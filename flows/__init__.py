@@ -9,15 +9,18 @@ import reco.flows.environment  # noqa: F401  Prefect reads its settings as it is
 # isort: split
 from reco.flows.batch import export
 from reco.flows.data import build_matrices, validate
-from reco.flows.experiments import simulate_ab
+from reco.flows.experiments import check_live_test, simulate_ab
 from reco.flows.models import evaluate, train
+from reco.flows.monitoring import monitor
 from reco.flows.releases import promote, register
 from reco.flows.whole import pipeline
 
 __all__ = [
     "build_matrices",
+    "check_live_test",
     "evaluate",
     "export",
+    "monitor",
     "pipeline",
     "promote",
     "register",

@@ -1,6 +1,7 @@
 """How our flows and tasks are declared, and how Prefect's temporary server is looked after."""
 
 import logging
+import textwrap
 import time
 from collections import deque
 from collections.abc import Callable
@@ -8,14 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import wraps
 from importlib import import_module
+from io import StringIO
 from typing import ParamSpec, TypeVar
 from uuid import UUID
 
 from prefect import Flow, Task, flow, get_client, task
+from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import ObjectNotFound
 from prefect.runtime import flow_run, task_run
 from prefect.settings import get_current_settings
+from rich.console import Console, RenderableType
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -51,6 +55,13 @@ def step(name: str) -> Callable[[Callable[P, R]], Task[P, R]]:
         return task(task_run_name=name, cache_policy=NO_CACHE, persist_result=False)(body)
 
     return declare
+
+
+def publish(key: str, view: RenderableType) -> None:
+    """As an artifact of the run. Indented, it is a block of code, so users' text stays text."""
+    console = Console(width=110, file=(page := StringIO()), color_system=None)
+    console.print(view)
+    create_markdown_artifact(textwrap.indent(page.getvalue(), "    "), key=f"reco-{key}")
 
 
 def warm_up(*modules: str) -> None:

@@ -13,6 +13,7 @@ from reco.ops.run import Registration, Run
 from reco.ops.tracking import Tracker
 from reco.ops.validation import ACCEPTED
 
+_NEEDS = {"manual": "approval, by `reco promote`", "live": "to win a live test"}
 OVERTAKEN = Decision(
     outcome="kept", reason="The champion changed while this run was under way. Run again."
 )
@@ -82,10 +83,11 @@ def apply_gate(folder: Path) -> None:
     else:
         registry.set_note(ACCEPTED, registration.run_id)
         if winner and (store := existing_store(run.project, run.settings)):
-            retire_changes(store, run.dataset, run.started)
+            retire_changes(store, run.exported, run.started)
     run.decision = decision
     Tracker(run).log_decision(registration.run_id, decision, evidence)
 
 
 def _decision(run: Run) -> Decision:
-    return decide(run.evidence, run.standing, run.fingerprint)
+    needs = _NEEDS.get(run.settings.promotion.policy)
+    return decide(run.evidence, run.standing, run.fingerprint, needs)

@@ -10,7 +10,7 @@ from reco.evaluation.gate import Decision
 from reco.evaluation.leaderboard import K
 from reco.files import write_text
 from reco.flows.data import build_matrices, validate
-from reco.flows.experiments import simulate_ab
+from reco.flows.experiments import follow_policy, simulate_ab
 from reco.flows.models import evaluate, train
 from reco.flows.orchestration import stage, step
 from reco.flows.releases import OVERTAKEN, promote, register
@@ -39,10 +39,16 @@ def pipeline(
 
     With the last run's data and settings it does nothing, unless forced.
     """
+    settings = settings or Settings.read()
+    live = settings.promotion.policy == "live"
+    if live:  # First, so that a recipe that has won is the one that is refreshed.
+        follow_policy(settings)
     run = validate(settings, accept_changes)
     if force or not repeat_last_run(run):
         simulate_ab(promote(register(evaluate(train(build_matrices(run))))))
         summarise(run)
+        if live and Run(run).decision.awaiting:
+            follow_policy(settings)
     return run
 
 

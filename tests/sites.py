@@ -18,7 +18,8 @@ from fastapi.testclient import TestClient
 
 import reco
 from reco.ops.project import Project
-from reco.ops.registry import SAVED_FOLDER, Registry
+from reco.ops.registry import Registry
+from reco.ops.release import register_as_it_is
 from reco.ops.settings import Settings
 from reco.placements.catalogue import Catalogue
 from reco.serving.app import create_app
@@ -81,13 +82,8 @@ def site(store, *models, key=None, **stated):
 
 def register(folder, model, alias=None):
     """Puts a model into the folder's registry without a run, and gives its version."""
-    registry = Registry(project := Project(folder), "reco")
-    client = registry.client
-    if client.get_experiment_by_name("reco") is None:
-        client.create_experiment("reco", project.artifacts.as_uri())
-    run_id = client.create_run(client.get_experiment_by_name("reco").experiment_id).info.run_id
-    model.save(saved := folder / run_id / SAVED_FOLDER)
-    version = registry.register(saved, model, run_id, {"spread": "1"})
+    registry = Registry(Project(folder), "reco")
+    version = register_as_it_is(registry, model)
     if alias:
         registry.set_alias(alias, version)
     return version

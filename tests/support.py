@@ -80,6 +80,14 @@ def planted_sides(users=240):
     }
 
 
+def assert_rate(name, outcomes, low=0.0, high=1.0):
+    """Within the bounds, give or take three of the simulation's own standard errors."""
+    rate, trials = np.mean(outcomes), len(outcomes)
+    print(f"\n{name}: {rate:.1%} of {trials:,}")
+    low, high = (p + sign * 3 * np.sqrt(p * (1 - p) / trials) for p, sign in ((low, -1), (high, 1)))
+    assert low <= rate <= high
+
+
 def equipped(events):
     """With whatever any model needs, none of which tells anything."""
     events = events.assign(**{"rating": 5, "timestamp": 1} | dict(events))

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from reco.cli import data, experiments, lists, pipeline, registry, serving
+from reco.cli import data, experiments, lists, live_tests, log_analysis, pipeline, registry, serving
 from reco.cli.output import fail
 from reco.errors import InputError
 
@@ -29,9 +29,23 @@ for _command in (
     registry.status,
     registry.promote,
     registry.rollback,
+    experiments.monitor,
 ):
     app.command()(_command)
-app.add_typer(experiments.app, name="ab")
+
+_ab = typer.Typer(help="Compare models: by replay, from a log, or live.", no_args_is_help=True)
+for _command in (
+    experiments.demo,
+    experiments.simulate,
+    live_tests.start,
+    live_tests.status,
+    live_tests.stop,
+    live_tests.check,
+    log_analysis.analyze,
+    log_analysis.offpolicy,
+):
+    _ab.command()(_command)
+app.add_typer(_ab, name="ab")
 
 
 def main() -> None:

@@ -43,8 +43,12 @@ def _data_options(
     stated = {key: value for key, value in locals().items() if value and key != "settings"}
     if columns:
         stated["columns"] = pairs("--column", "ROLE=NAME, such as user=CustomerID", columns)
-    others = pairs("--set", "KEY=VALUE, such as day_first=true", settings or [])
-    return stated | {key: _value(text) for key, text in others.items()}
+    return stated | stated_settings(settings)
+
+
+def stated_settings(texts: list[str] | None) -> dict[str, Any]:
+    stated = pairs("--set", "KEY=VALUE, such as day_first=true", texts or [])
+    return {key: _value(text) for key, text in stated.items()}
 
 
 def with_data_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,23 +1,20 @@
-"""The `reco ab` commands."""
+"""The `reco ab` commands that simulate, and monitoring."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from reco.cli.data_options import DataOptions, with_data_options
-from reco.cli.options import open_registry, orchestrated, read_settings
-from reco.cli.output import Json, show
+from reco.cli.options import open_registry, orchestrated, read_settings, with_a_champion
+from reco.cli.output import Json, show, show_ab, show_progress
 from reco.errors import InputError
 
 if TYPE_CHECKING:
     from reco.ops.run import Run
 
-app = typer.Typer(help="Compare two models' click-through.", no_args_is_help=True)
-
 _ARM = "A model's name, an alias or a version."
 
 
-@app.command()
 @with_data_options
 def simulate(
     data: DataOptions,
@@ -31,7 +28,6 @@ def simulate(
 ) -> None:
     """Replay events, by default the last run's, as an A/B test. Neither arm trained on them."""
     from reco.ops.run import Run
-    from reco.report.views import ab_view
 
     events = data.get("events")
     if data and not events:
@@ -46,7 +42,39 @@ def simulate(
         if events and last:
             run.evidence = last.evidence
         flows.simulate_ab(run.folder, control, treatment)
-    show(ab_view(run.ab), run.ab, as_json)
+    show_ab(run.ab, as_json)
+
+
+def demo(
+    control: Annotated[str, typer.Option(help="A model's name.")] = "popular",
+    treatment: Annotated[str, typer.Option(help="A model's name.")] = "als",
+    interleave: Annotated[bool, typer.Option("--interleave", help="In place of two arms.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Watch a whole live test, with a real server and simulated shoppers. It leaves nothing."""
+    from reco.serving.rehearsal import rehearse
+
+    show_progress()
+    show_ab(rehearse(control, treatment, interleave), as_json)
+
+
+@with_data_options
+def monitor(data: DataOptions, as_json: Json = False) -> None:
+    """Look for drift in the data, the champion's quality and the served lists."""
+    from reco.data.reading.load import check_sources
+    from reco.ops.demo import demo_settings
+    from reco.report.monitoring import monitoring_view
+
+    registry, served = with_a_champion()
+    settings = (
+        demo_settings(registry.project, served.name) if served.synthetic else read_settings(data)
+    )
+    check_sources(settings.data)
+    with orchestrated():
+        from reco import flows
+
+        found = flows.monitor(settings)
+    show(monitoring_view(found), {"ok": not found.breaches, **found.model_dump()}, as_json)
 
 
 def _last_evaluated_run() -> "Run":

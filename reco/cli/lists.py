@@ -5,15 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reco.cli.data_options import pairs
-from reco.cli.options import NO_CHAMPION, open_registry, served_settings, split_list
+from reco.cli.options import split_list, with_a_champion
 from reco.cli.output import Json, notice, show
 from reco.errors import InputError
 from reco.report.text import table, text
 
 if TYPE_CHECKING:
     from reco.feedback.store import EventStore
-    from reco.ops.registry import Registry
-    from reco.ops.settings import Settings
     from reco.serving.clerk import Clerk
     from reco.serving.messages import Ask
 
@@ -115,7 +113,7 @@ def _export(out: str, table_name: str, placement: str, k: int, as_json: bool) ->
     from reco.serving.local import export_lists
 
     target = Location(out)
-    version, rows = export_lists(*_with_a_champion(), target, table_name, placement, k)
+    version, rows = export_lists(*with_a_champion(), target, table_name, placement, k)
     view = text(f"Wrote {rows:,} rows from version {version} to {target}")
     show(view, {"version": version, "rows": rows, "out": str(target)}, as_json)
 
@@ -132,17 +130,10 @@ def _answer(clerk: "Clerk", text: str) -> tuple[Any, float | bool]:
         ) from None
 
 
-def _with_a_champion() -> tuple["Registry", "Settings"]:
-    registry = open_registry(settings := served_settings())
-    if registry.aliases()["champion"] is None:
-        raise InputError(NO_CHAMPION)
-    return registry, settings
-
-
 def _champion() -> tuple["Clerk", "EventStore | None"]:
     from reco.serving.local import registered_clerk
 
-    return registered_clerk(*_with_a_champion())
+    return registered_clerk(*with_a_champion())
 
 
 def _slots(clerk: "Clerk", store: "EventStore | None", ask: "Ask") -> list[dict[str, Any]]:

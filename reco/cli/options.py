@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from reco.cli.data_options import DataOptions
 from reco.cli.output import notice, show_progress
+from reco.errors import InputError
 
 if TYPE_CHECKING:
     from reco.ops.registry import Registry
@@ -56,6 +57,13 @@ def open_registry(settings: "Settings | None" = None) -> "Registry":
     from reco.ops.registry import Registry
 
     return Registry(Project(), (settings or served_settings()).registered_name)
+
+
+def with_a_champion() -> tuple["Registry", "Settings"]:
+    registry = open_registry(settings := served_settings())
+    if registry.aliases()["champion"] is None:
+        raise InputError(NO_CHAMPION)
+    return registry, settings
 
 
 @contextmanager

@@ -4,12 +4,15 @@ import logging
 import os
 import sys
 import warnings
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console, RenderableType
 
 from reco.report.text import text
+
+if TYPE_CHECKING:
+    from reco.experiments.analysis import AbResult
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
@@ -24,6 +27,12 @@ def show(view: RenderableType, document: Any, as_json: bool) -> None:
         # A file or a pipe gets whole lines, so that paths and reasons can be found in it.
         console.width = console.width if console.is_terminal else 500
         console.print(view)
+
+
+def show_ab(result: "AbResult", as_json: bool, **more: Any) -> None:
+    from reco.report.ab_views import ab_document, ab_view
+
+    show(ab_view(result), ab_document(result) | more, as_json)
 
 
 def notice(message: str, style: str = "dim") -> None:

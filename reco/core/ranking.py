@@ -69,7 +69,8 @@ def rank(
 
 def limited(queries: Queries, scorer: Scorer, k: int) -> Queries:
     """With the lists' length, and only the items that the scorer too allows."""
-    limits = [limit for limit in (queries.allowed, scorer.eligible) if limit is not None]
+    own = None if queries.vetted else scorer.eligible
+    limits = [limit for limit in (queries.allowed, own) if limit is not None]
     return replace(queries, length=k, allowed=np.logical_and.reduce(limits) if limits else None)
 
 
@@ -79,8 +80,8 @@ def block_rows(queries: Queries) -> int:
 
 
 def top_k(scores: Scores, queries: Queries, k: int) -> Ranking:
-    histories = queries.histories
-    seen = np.zeros_like(histories.starts) if queries.repeats else histories.starts, histories.items
+    histories = queries.ruled_out
+    seen = histories.starts, histories.items
     allowed = (
         np.ones(histories.item_count, np.bool_) if queries.allowed is None else queries.allowed
     )

@@ -70,8 +70,13 @@ class Condition:
     def _has_words(self, cells: pa.ChunkedArray, wanted: list[str]) -> Bools:
         is_list = pa.types.is_list(cells.type)
         texts = pc.utf8_lower(pc.list_flatten(cells) if is_list else cells)
-        test = pc.match_substring if self.relation == "~" else pc.equal
-        fits = reduce(pc.or_, (test(texts, value.lower()) for value in wanted)).fill_null(False)
+        lowered = [value.lower() for value in wanted]
+        if self.relation == "~":
+            fits = pc.match_substring_regex(texts, "|".join(map(re.escape, lowered))).fill_null(
+                False
+            )
+        else:
+            fits = pc.is_in(texts, pa.array(lowered, texts.type))
         if not is_list:
             return np.array(fits)
         found = np.zeros(len(cells), np.bool_)

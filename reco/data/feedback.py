@@ -10,9 +10,9 @@ import pandas as pd
 
 from reco.arrays import Bools, Floats, Ints, as_sparse, sparse
 from reco.data.dataset import Dataset
-from reco.data.item_changes import ItemChange, with_changes
+from reco.data.item_changes import ADDED, ItemChange, with_changes
 from reco.data.ratings import RatingScale
-from reco.data.reading.event_types import settled, weight_of
+from reco.data.reading.event_types import settled_after, weight_of
 from reco.data.reading.load import stated_scale
 from reco.data.reading.settings import DataSettings
 from reco.data.timing import DAY
@@ -51,9 +51,11 @@ def with_feedback(
 ) -> Dataset:
     """`stored` has `user`, `item`, `event`, `rating`, `quantity` and `time`.
 
-    Its events join unless the export holds them too, and so do the items that the export lacks.
+    Its events join unless the export holds them too, and so do the items that were added.
     """
-    changes = [change for change in changes if data.items.index(change.item) < 0]
+    unlisted = {item for item, name, value in changes if name == ADDED and value}
+    unlisted -= described(data, unlisted)
+    changes = [change for change in changes if change.item in unlisted]
     types, names = pd.factorize(stored["event"])
     units = np.array([*(unit_weight(name, settings.weights) for name in names), 1.0])[types]
     ratings = stored["rating"].to_numpy(np.float32)
@@ -69,17 +71,26 @@ def with_feedback(
     users = Vocabulary.of(data.users.ids.append(as_ids(stored["user"])))
     items = Vocabulary.of(data.items.ids.append([as_ids(stored["item"]), added]))
     rows, columns = users.find(as_ids(stored["user"])), items.find(as_ids(stored["item"]))
-    times, weights = stored["time"].to_numpy(), units * stored["quantity"].fillna(1).to_numpy()
+    weights = units * stored["quantity"].fillna(1).to_numpy()
+    # Of two ratings with one timestamp, the one that came in later counts.
+    turns = stored[stored["rating"].notna()].groupby(["user", "item", "time"]).cumcount()
+    times = stored["time"].to_numpy() + turns.reindex(stored.index, fill_value=0).to_numpy()
     events: dict[str, Any] = {
         "users": rows,
         "items": columns,
-        "weights": settled(rows, columns, times, weights, units),
+        "weights": weights,
         "ratings": ratings[usable] if scale else np.full(len(rows), np.nan, np.float32),
         "times": times,
     }
-    new = ~_exported(data, _columns(data, users, items), events)
+    new = ~_exported(data, exported := _columns(data, users, items), events)
+    events = {name: column[new] for name, column in events.items()}
+    sides = (
+        [side[name] for name in ("users", "items", "times", "weights")]
+        for side in (exported, events)
+    )
+    events["weights"] = settled_after(next(sides), next(sides), units[new])
     data = replace(data, scale=scale, timed=data.timed or not len(data))
-    data = _rebuilt(data, users, items, {name: column[new] for name, column in events.items()})
+    data = _rebuilt(data, users, items, events)
     table = data.item_attributes
     note = f"The event store adds {new.sum():,} events; {(~new).sum():,} more are in the export."
     if off := int(_off_the_scale(ratings, scale).sum()):
@@ -89,6 +100,13 @@ def with_feedback(
         item_attributes=with_changes(table, items.find(added), changes, table),
         findings=data.findings.model_copy(update={"notes": [*data.findings.notes, note]}),
     )
+
+
+def described(data: Dataset, items: Collection[str]) -> set[str]:
+    """Those that the item table has a row for, or without a table, those that the data knows."""
+    table = data.item_attributes
+    rows = np.append(table.notna().any(axis=1) | (not len(table.columns)), False)
+    return {item for item in items if rows[data.items.index(item)]}
 
 
 def _off_the_scale(ratings: Floats, scale: RatingScale | None) -> Bools:

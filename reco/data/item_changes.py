@@ -9,10 +9,13 @@ import pandas as pd
 import pyarrow as pa
 
 from reco.arrays import Ints
+from reco.data.vocabulary import id_text
 from reco.errors import InputError
 
 AVAILABLE = "available"
 """Not a column of the item table: false keeps an item out of every list."""
+ADDED = ""
+"""Nor this: true from when an unknown item is posted until an item table holds it."""
 
 _TRUTHS = ("false", "true")
 
@@ -30,7 +33,7 @@ def as_cell(value: Any, column: "pd.Series[Any]") -> Any:
         if isinstance(column.dtype, pd.ArrowDtype):
             if pa.types.is_floating(column.dtype.pyarrow_dtype.value_type):
                 raise InputError(f"'{column.name}' holds vectors, which change only in a run.")
-            return value.split("|") if isinstance(value, str) else list(map(str, value))
+            return list(map(id_text, value.split("|") if isinstance(value, str) else value))
         if isinstance(value, list):
             raise TypeError
         if column.dtype.kind == "f":
@@ -45,7 +48,7 @@ def as_cell(value: Any, column: "pd.Series[Any]") -> Any:
         kind = {"f": "a number", "M": "an ISO 8601 time"}.get(column.dtype.kind, "text")
         kind = "a list" if isinstance(column.dtype, pd.ArrowDtype) else kind
         raise InputError(f"'{column.name}' takes {kind}, not {value!r}.") from None
-    return _TRUTHS[value] if isinstance(value, bool) else str(value)
+    return _TRUTHS[value] if isinstance(value, bool) else id_text(value)
 
 
 def as_json(column: "pd.Series[Any]", row: int) -> Any:

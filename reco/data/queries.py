@@ -31,6 +31,8 @@ class Queries:
     """Per query, the occasion: the events' context columns, and a `timestamp`."""
     length: int = 10
     """How many items each list will hold."""
+    vetted: bool = False
+    """Whether `allowed` holds the model's own requirements already, on later attributes."""
 
     @classmethod
     def of_users(cls, data: Dataset, users: Ints) -> Self:
@@ -39,6 +41,11 @@ class Queries:
 
     def __len__(self) -> int:
         return len(self.histories)
+
+    @property
+    def ruled_out(self) -> Histories:
+        """What each asker has taken, or with repeats, what they took and did not like."""
+        return self.histories.where(~self.histories.liked) if self.repeats else self.histories
 
     def block(self, rows: slice) -> Self:
         return self._select(self.histories.block(rows), rows)

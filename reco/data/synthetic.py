@@ -30,6 +30,8 @@ class Shop:
     """Columns `user`, `item` and `timestamp`."""
     items: pd.DataFrame
     """Columns `item`, `title`, `category` and `style`."""
+    appeal: Floats
+    """Users by items, each in the order of its number: the truth, on the last day."""
 
 
 def synthetic_shop(users: int = 4000, items: int = 600, seed: int = 0) -> Shop:
@@ -40,13 +42,14 @@ def synthetic_shop(users: int = 4000, items: int = 600, seed: int = 0) -> Shop:
     niches = rng.integers(8, size=items)
     appeal = _daily_appeal(rng, items)
 
-    visits = []
+    visits, truth = [], np.empty((users, items), np.float32)
     for user in range(users):
         taste = np.exp(
             3.0 * np.isin(categories, rng.choice(len(_GOODS), 2))
             + 1.2 * (styles == rng.integers(len(_STYLES)))
             + 2.0 * (niches == rng.integers(8))
         )
+        truth[user] = taste * appeal[-1]
         joined = max(int(rng.integers(-_DAYS, _DAYS)), 0)
         for day in np.sort(rng.integers(joined, _DAYS, size=1 + int(rng.lognormal(1.4, 0.7)))):
             # The largest of these are a weighted draw without replacement.
@@ -58,7 +61,7 @@ def synthetic_shop(users: int = 4000, items: int = 600, seed: int = 0) -> Shop:
 
     log = pd.DataFrame(visits, columns=["user", "item", "second"]).sort_values("second")
     log["timestamp"] = _OPENING + pd.to_timedelta(log.pop("second"), unit="s")
-    return Shop(log.reset_index(drop=True), _catalogue(rng, categories, styles))
+    return Shop(log.reset_index(drop=True), _catalogue(rng, categories, styles), truth)
 
 
 def _daily_appeal(rng: np.random.Generator, items: int) -> Floats:

@@ -69,8 +69,7 @@ def areas_under_roc(model: Recommender, queries: Queries, truth: Histories) -> F
             if (eligible := model.scorer.eligible) is not None:  # The rest come last, all tied.
                 scores[row, ~eligible] = spare[row, ~eligible] = NO_OPINION
             others[liked] = False
-            if not block.repeats:
-                others[block.histories.block(slice(row, row + 1)).items] = False
+            others[block.block(slice(row, row + 1)).ruled_out.items] = False
             if len(liked) and others.any():
                 found[row] = _area(scores[row], spare[row], liked, others)
         return found

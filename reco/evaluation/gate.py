@@ -50,11 +50,15 @@ class Decision(BaseModel):
     reason: str
     model: AnyModel | None = None
     """The recipe that is to become champion, fitted on all the data."""
+    awaiting: bool = False
+    """Whether the challenger has passed the gate, and waits for more."""
 
 
-def decide(evidence: Evidence, standing: Standing, fingerprint: str) -> Decision:
-    """What to do with the data of this fingerprint."""
-    challenger, champion = evidence.challenger, evidence.champion
+def decide(
+    evidence: Evidence, standing: Standing, fingerprint: str, needs: str | None = None
+) -> Decision:
+    """What to do with the data of this fingerprint. A new recipe may have further `needs`."""
+    challenger, champion, awaiting = evidence.challenger, evidence.champion, False
     if champion is None:
         return _first_champion(evidence, standing, fingerprint)
     if champion.error:
@@ -73,11 +77,19 @@ def decide(evidence: Evidence, standing: Standing, fingerprint: str) -> Decision
     else:
         names = challenger.model.kind, champion.model.kind
         numbers = f"{_signed(evidence.gain)} on {evidence.users:,} test users"
-        if evidence.gain.low > 0:
-            reason = f"{names[0]} beats the champion's {names[1]}: {numbers}."
-            return Decision(outcome="promoted", reason=reason, model=challenger.model)
         finding = f"{names[0]} is not shown to beat the champion's {names[1]}: {numbers}."
+        if evidence.gain.low > 0:
+            finding = f"{names[0]} beats the champion's {names[1]}: {numbers}."
+            if needs is None:
+                return Decision(outcome="promoted", reason=finding, model=challenger.model)
+            finding, awaiting = f"{finding} It still needs {needs}.", True
+    decision = _without_a_new_recipe(finding, champion, standing, fingerprint)
+    return decision.model_copy(update={"awaiting": awaiting})
 
+
+def _without_a_new_recipe(
+    finding: str, champion: Trial, standing: Standing, fingerprint: str
+) -> Decision:
     if standing.fingerprint == fingerprint:
         return Decision(outcome="kept", reason=f"{finding} The champion already knows this data.")
     if refusal := objection(champion, standing, fingerprint):

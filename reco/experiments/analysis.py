@@ -1,128 +1,149 @@
-"""Click-through in two arms, with users as the unit: the delta method, by tea-tasting."""
+"""An experiment's result: its arms, each treatment against the control, and what to do next."""
 
+from collections.abc import Mapping, Sequence
 from math import ceil, isnan, nan
 from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel
-from scipy.special import ndtri
+from pydantic import BaseModel, Field
+from scipy.special import chdtrc, ndtri
 
-from reco.evaluation.estimates import CONFIDENCE, Number, linearised, mean, p_value
+from reco.evaluation.estimates import Number
+from reco.experiments.comparison import Comparison, Look, independent, paired, rates
 
-Verdict: TypeAlias = Literal["better", "worse", "inconclusive", "withheld"]
-"""Of the treatment against the control. It is withheld when the arms' sizes look wrong."""
+Method: TypeAlias = Literal["replay", "simulation", "offpolicy", "live"]
+Arms: TypeAlias = Mapping[str, pd.DataFrame]
+"""The control first. A row is a user's `total` and `per`, and perhaps a `covariate`."""
 
 LIFT_WORTH_FINDING = 0.05
 _POWER = 0.8
 _SAMPLE_RATIO_ALARM = 0.001
-# With fewer users who clicked, the normal approximation declares winners too often.
-_FEWEST_CLICKERS = 20
 
 
 class Arm(BaseModel):
     users: int
-    impressions: int
-    clicks: int
+    total: float
+    per: float
+    """What the total is divided by, such as impressions or users."""
     value: Number
-    """Clicks per impression."""
+
+    @classmethod
+    def of(cls, users: pd.DataFrame) -> "Arm":
+        total, per = float(users["total"].sum()), float(users["per"].sum())
+        return cls(users=len(users), total=total, per=per, value=total / per if per else nan)
 
 
-class Paired(BaseModel):
-    """Both models shown to every user, which only a replay can do."""
+class AbResult(Comparison):
+    """Its own lift and verdict are those of the leading treatment."""
 
-    users: int
-    difference: Number
-    """The treatment's click-through less the control's."""
-    interval: tuple[Number, Number]
-    p_value: Number
-    verdict: Verdict
-
-
-class AbResult(BaseModel):
-    method: Literal["replay"]
+    method: Method
+    metric: str = "click-through"
     control: str
     treatment: str
     arms: dict[str, Arm]
-    lift: Number
-    """The treatment's click-through over the control's, less one."""
-    interval: tuple[Number, Number]
-    p_value: Number
-    srm_p_value: Number
-    verdict: Verdict
-    users_needed: int | None
-    """Per arm, to find a 5% lift four times out of five."""
-    paired: Paired | None = None
+    comparisons: dict[str, Comparison] = Field(default_factory=dict)
+    """Of each treatment."""
+    srm_p_value: Number = nan
+    sequential: bool = False
+    interleaved: bool = False
+    users_needed: int | None = None
+    """In an average arm, to find a lift of `worth_finding` four times out of five."""
+    worth_finding: float = LIFT_WORTH_FINDING
+    days_needed: int | None = None
+    """From now, at the rate at which users have come."""
+    paired: Comparison | None = None
+    """With both models shown to every user, which only a replay can do."""
+    other_metrics: dict[str, Comparison] = Field(default_factory=dict)
+    """Of the leading treatment. They inform, and decide nothing."""
+    users_in_several_arms: int = 0
+    notes: list[str] = Field(default_factory=list)
 
 
-def compare_arms(method: Literal["replay"], arms: dict[str, pd.DataFrame]) -> AbResult:
-    """`arms` holds the control, then the treatment: `clicks` and `impressions`, a row per user."""
-    import tea_tasting
-    from scipy.stats import binomtest
-
-    (control_name, control), (treatment_name, treatment) = arms.items()
-    users = pd.concat([control.assign(arm=0), treatment.assign(arm=1)])
-    srm = binomtest(len(treatment), len(users)).pvalue if len(users) else nan
-    lift = low = high = p = nan
-    verdict: Verdict = "inconclusive"
-    if min(len(control), len(treatment)) > 1 and users["clicks"].any():
-        metric = tea_tasting.RatioOfMeans("clicks", "impressions", confidence_level=CONFIDENCE)
-        result = metric.analyze(users.reset_index(drop=True), 0, 1, "arm")
-        p = result.pvalue
-        if control["clicks"].any() and treatment["clicks"].any():
-            lift = result.rel_effect_size
-            low, high = result.rel_effect_size_ci_lower, result.rel_effect_size_ci_upper
-        if np.count_nonzero(users["clicks"]) >= _FEWEST_CLICKERS and not low <= 0 <= high:
-            verdict = _verdict(result.effect_size, p)
+def compare_arms(
+    method: Method,
+    arms: Arms,
+    shares: Sequence[float] | None = None,
+    horizon: int | None = None,
+    worth_finding: float = LIFT_WORTH_FINDING,
+) -> AbResult:
+    """`shares` are the planned ones. With a `horizon`, the result may be looked at any time."""
+    (control_name, control), *treatments = arms.items()
+    look = Look(len(treatments), horizon)
+    planned = np.array(shares or [1.0] * len(arms)) / sum(shares or [1.0] * len(arms))
+    srm = _sample_ratio_p(np.array([len(users) for users in arms.values()]), planned)
+    comparisons = {name: independent(control, users, look) for name, users in treatments}
+    if srm < _SAMPLE_RATIO_ALARM:
+        for comparison in comparisons.values():
+            comparison.verdict = "withheld"
+    leader = max(comparisons, key=lambda name: _standing(comparisons[name]))
+    pair = planned[[0, list(arms).index(leader)]] * len(arms)
+    variance = _relative_variance(control) * float((1 / pair).sum())
     return AbResult(
+        **dict(comparisons[leader]),
         method=method,
         control=control_name,
-        treatment=treatment_name,
-        arms={name: _arm(frame) for name, frame in arms.items()},
-        lift=lift,
-        interval=(low, high),
-        p_value=p,
+        treatment=leader,
+        arms={name: Arm.of(users) for name, users in arms.items()},
+        comparisons=comparisons,
         srm_p_value=srm,
-        verdict="withheld" if srm < _SAMPLE_RATIO_ALARM else verdict,
-        users_needed=_users_needed(control),
+        sequential=horizon is not None,
+        users_needed=_users_needed(variance / worth_finding**2, look, float(pair.sum())),
+        worth_finding=worth_finding,
     )
 
 
-def compare_paired(control: pd.DataFrame, treatment: pd.DataFrame) -> Paired | None:
-    """The same users' rows under each model."""
-    if not (control["impressions"].any() and treatment["impressions"].any()):
-        return None
-    differences = _rates(treatment) - _rates(control)
-    estimate, p = mean(differences, lowest=-1.0), p_value(differences)
-    enough = np.count_nonzero(control["clicks"] != treatment["clicks"]) >= _FEWEST_CLICKERS
-    return Paired(
-        users=len(differences),
-        difference=estimate.value,
-        interval=estimate.interval,
-        p_value=p,
-        verdict=_verdict(estimate.value, p) if enough else "inconclusive",
+def compare_teams(
+    method: Method,
+    teams: Arms,
+    horizon: int | None = None,
+    worth_finding: float = LIFT_WORTH_FINDING,
+) -> AbResult:
+    """Two sides that every user met, as in interleaving. Both have the same users' rows."""
+    (control_name, control), (name, treatment) = teams.items()
+    comparison, variance = paired(control, treatment, look := Look(1, horizon)), nan
+    if not isnan(comparison.lift):
+        first, second = rates(control), rates(treatment)
+        variance = float((second / second.mean() - first / first.mean()).var(ddof=1))
+    return AbResult(
+        **dict(comparison),
+        method=method,
+        control=control_name,
+        treatment=name,
+        arms={name: Arm.of(users) for name, users in teams.items()},
+        comparisons={name: comparison},
+        sequential=horizon is not None,
+        users_needed=_users_needed(variance / worth_finding**2, look, 1),
+        worth_finding=worth_finding,
     )
 
 
-def _verdict(difference: float, p: float) -> Verdict:
-    if isnan(p) or p >= 1 - CONFIDENCE:
-        return "inconclusive"
-    return "better" if difference > 0 else "worse"
+def _standing(comparison: Comparison) -> tuple[bool, bool, float]:
+    difference = -np.inf if isnan(comparison.difference) else comparison.difference
+    return comparison.verdict == "better", comparison.verdict != "worse", difference
 
 
-def _arm(users: pd.DataFrame) -> Arm:
-    clicks, impressions = int(users["clicks"].sum()), int(users["impressions"].sum())
-    value = clicks / impressions if impressions else nan
-    return Arm(users=len(users), impressions=impressions, clicks=clicks, value=value)
+def _sample_ratio_p(counts: np.ndarray, shares: np.ndarray) -> float:
+    expected = counts.sum() * shares
+    if expected.min() < 5:  # Too few for Pearson's test.
+        return nan
+    return float(chdtrc(len(counts) - 1, ((counts - expected) ** 2 / expected).sum()))
 
 
-def _rates(users: pd.DataFrame) -> np.ndarray:
-    return linearised(users["clicks"].to_numpy(), users["impressions"].to_numpy())
+def _relative_variance(control: pd.DataFrame) -> float:
+    """Of one user's part in the value, less what the covariate explains."""
+    if len(control) < 2 or not control["total"].sum() or not control["per"].any():
+        return nan
+    values, explained = rates(control), 0.0
+    if "covariate" in control and control["covariate"].nunique() > 1 and np.ptp(values):
+        explained = np.corrcoef(values, control["covariate"])[0, 1] ** 2
+    return float(values.var(ddof=1) * (1 - explained) / values.mean() ** 2)
 
 
-def _users_needed(control: pd.DataFrame) -> int | None:
-    if len(control) < 2 or not control["clicks"].any():
+def _users_needed(noise: float, look: Look, arms: float) -> int | None:
+    if not noise > 0:
         return None
-    rates = _rates(control)
-    z = float(ndtri((1 + CONFIDENCE) / 2) + ndtri(_POWER))
-    return ceil(2 * z**2 * float(rates.var(ddof=1) / (LIFT_WORTH_FINDING * rates.mean()) ** 2))
+    users = float(look.horizon or 1)
+    for _ in range(10):  # A sequence's critical value depends on the answer.
+        users = noise * (look.critical(arms * users) + float(ndtri(_POWER))) ** 2
+    return ceil(users)

@@ -8,8 +8,9 @@ from reco.data.histories import Histories
 from reco.data.queries import Queries
 from reco.data.splits import Holdout
 from reco.evaluation.evaluate import hits_in
-from reco.experiments.analysis import AbResult, compare_arms, compare_paired
+from reco.experiments.analysis import AbResult, compare_arms
 from reco.experiments.assignment import assign
+from reco.experiments.comparison import Look, paired
 from reco.recommender.recommender import Recommender
 
 _MOST_VISITS = 20  # Each visit is scored from the whole history, so all would cost its square.
@@ -23,11 +24,11 @@ def replay_test(arms: dict[str, Recommender], holdout: Holdout, k: int) -> AbRes
     result = compare_arms(
         "replay", dict(zip(arms, (control[~treated], treatment[treated]), strict=True))
     )
-    return result.model_copy(update={"paired": compare_paired(control, treatment)})
+    return result.model_copy(update={"paired": paired(control, treatment, Look())})
 
 
 def replay(model: Recommender, holdout: Holdout, k: int) -> pd.DataFrame:
-    """Each visiting user's `clicks` and `impressions`.
+    """Each visiting user's clicks as `total`, and impressions as `per`.
 
     Each visit shows k items from the history so far. A click is a shown item that the user went
     on to like in that visit.
@@ -54,7 +55,7 @@ def replay(model: Recommender, holdout: Holdout, k: int) -> pd.DataFrame:
         shown = model.rank(queries, k).items
         taken = seen_by_model(future.stretches(firsts[now], stops[now]))
         clicks[now], impressions[now] = hits_in(shown, taken).sum(axis=1), (shown >= 0).sum(axis=1)
-    visits = pd.DataFrame({"clicks": clicks, "impressions": impressions})
+    visits = pd.DataFrame({"total": clicks, "per": impressions})
     return visits.groupby(holdout.future.users.ids.take(users), sort=False).sum()
 
 

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Select, bindparam, delete, select, update
 from reco.data.feedback import user_digest
 from reco.data.item_changes import ItemChange
 from reco.data.reading.location import Location
+from reco.experiments.plan import Plan
 from reco.feedback import tables
 from reco.feedback.database import insert, open_database
 
@@ -50,6 +51,8 @@ class News:
     revision: int
     changes: list[Posted]
     erased: frozenset[str]
+    tests: dict[str, Plan]
+    """The running ones, by registered model."""
 
 
 class EventStore:
@@ -81,18 +84,22 @@ class EventStore:
         """The revision, and a user's item, event, rating, quantity and time that came in since."""
         with self._reader.connect() as connection:
             rows = connection.execute(_FRESH, {"user": user, "since": since}).all()
-        return rows[0][0], [row[1:] for row in rows if row[1] is not None]
+        return rows[0][0], [row[1:] for row in reversed(rows) if row[1] is not None]
 
     def fresh_of_all(self, since: int) -> Sequence[Sequence[Any]]:
-        """As `fresh`, with each event's user before it."""
+        """As `fresh`, with each event's user and time of arrival before it."""
         with self._reader.connect() as connection:
-            query = select(_events.user_id, *_DEEDS).where(_events.received >= since)
-            return connection.execute(query).all()
+            query = select(_events.user_id, _events.received, *_DEEDS).where(
+                _events.received >= since
+            )
+            return connection.execute(query.order_by(_events.received)).all()
 
     def events(self, until: int = 2**62) -> pd.DataFrame:
         """Those that came in before this time."""
         query = select(_events.user_id, *_DEEDS).where(_events.received < until)
-        return self.frame(query).rename(columns={"user_id": "user", "item_id": "item"})
+        return self.frame(query.order_by(_events.received)).rename(
+            columns={"user_id": "user", "item_id": "item"}
+        )
 
     def frame(self, query: Select[*tuple[Any, ...]]) -> pd.DataFrame:
         kinds = {str: "str", float: "float64", int: "int64"}
@@ -119,7 +126,16 @@ class EventStore:
                 )
             ]
             erased = select(_erasures.user_digest).where(_erasures.revision > after)
-            return News(revision, changes, frozenset(connection.scalars(erased)))
+            digests = frozenset(connection.scalars(erased))
+        return News(revision, changes, digests, self.running_tests())
+
+    def running_tests(self) -> dict[str, Plan]:
+        tests = tables.experiments.c
+        with self._reader.connect() as connection:
+            rows = connection.execute(
+                select(tests.model, tests.plan).where(tests.running.is_not(None))
+            )
+            return {model: Plan.model_validate_json(plan) for model, plan in rows}
 
     def change_items(self, posts: Sequence[Posted]) -> None:
         """A change never replaces one of a later time."""

@@ -45,7 +45,9 @@ class Ease(Model):
     """The MiB that exact weights may take."""
 
     def seconds(self, data: Dataset) -> float:
-        return min(len(data.users), len(data.items), 16_000) ** 3 / 1e11 + len(data) / 1e5
+        side = min(len(data.users), len(data.items))
+        exact = 4 * side * len(data.items) <= self.memory << 20
+        return (side**3 / 1e11 if exact else len(data.items) / 5e3) + len(data) / 1e5
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         likes = data.strengths * np.float32(

@@ -5,8 +5,8 @@ import shutil
 from functools import cache
 
 from reco.data.dataset import Dataset
-from reco.data.feedback import with_feedback, without_users
-from reco.data.item_changes import AVAILABLE, as_json
+from reco.data.feedback import described, with_feedback, without_users
+from reco.data.item_changes import ADDED, AVAILABLE, ItemChange, as_json
 from reco.data.reading.location import Location
 from reco.feedback.store import EventStore, Posted
 from reco.ops.project import Project
@@ -35,14 +35,18 @@ def with_stored(
 
 
 def retire_changes(store: EventStore, data: Dataset, read_at: int) -> None:
-    """A posted attribute holds until the item table itself changes it."""
-    table, settled = data.item_attributes, []
-    for change, was, posted in store.news().changes:
+    """What was posted holds until the exported item table itself changes it."""
+    table, posts = data.item_attributes, store.news().changes
+    added = {item: posted for (item, name, value), _, posted in posts if name == ADDED and value}
+    settled = [
+        Posted(ItemChange(item, ADDED, None), None, added[item]) for item in described(data, added)
+    ]
+    for change, was, posted in posts:
         item, name, value = change
         if name in table and name != AVAILABLE and value is not None:
             now = as_json(table[name], data.items.index(item))
-            if now != was:
-                overtaken = posted < read_at and now not in (value, None)
+            if now not in (was, None):
+                overtaken = posted < read_at and now != value
                 settled.append(
                     Posted(change._replace(value=None) if overtaken else change, now, posted)
                 )

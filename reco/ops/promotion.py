@@ -4,6 +4,9 @@ from reco.errors import InputError
 from reco.evaluation.gate import Decision, Standing
 from reco.ops.registry import Registry, Version
 
+BEAT = "beat"
+"""A version's tag: the champion's recipe that it beat at the gate, if it waits for more."""
+
 
 def standing(registry: Registry) -> Standing:
     number = registry.aliases()["champion"]
@@ -38,24 +41,36 @@ def carry_out(
             _crown(registry, winner, now.champion)
         champion = winner or now.champion
         registry.set_alias("challenger", None if challenger == champion else challenger)
+        if challenger and now.model:
+            registry.tag(challenger, BEAT, now.model.recipe if decision.awaiting else "")
         if champion is not None:
             registry.record(champion, decision.outcome, decision.reason)
     return True
 
 
-def promote(registry: Registry, reference: str = "challenger") -> Version:
-    """Makes a version the champion without the gate, and lifts any hold on it or its recipe."""
+def promote(
+    registry: Registry,
+    reference: str = "challenger",
+    reason: str = "Promoted by hand.",
+    over: str | None = None,
+) -> Version:
+    """Makes a version the champion without the gate, and lifts any hold on it or its recipe.
+
+    With `over`, only in place of that recipe.
+    """
     version = registry.version(reference)
     registry.load(version, fresh=True)  # What others cannot load must not become the champion.
     with registry.lock():
         aliases = registry.aliases()
         if aliases["champion"] == version.number:
             raise InputError(f"Version {version.number} is already the champion.")
+        if over is not None and registry.version("champion").model.recipe != over:
+            raise InputError("The champion has just changed. Look at `reco status`.")
         _crown(registry, version.number, aliases["champion"])
         if aliases["challenger"] == version.number:
             registry.set_alias("challenger", None)
         _lift_holds(registry, version)
-        registry.record(version.number, "promoted", "Promoted by hand.")
+        registry.record(version.number, "promoted", reason)
     return version
 
 

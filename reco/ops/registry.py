@@ -44,6 +44,7 @@ class Version:
     run_id: str
     source: str
     tags: dict[str, str]
+    created: datetime
 
     @property
     def model(self) -> Model:
@@ -196,4 +197,5 @@ class Registry:
 
 def _version(entry: ModelVersion) -> Version:
     ours = {k.removeprefix(_PREFIX): v for k, v in entry.tags.items() if k.startswith(_PREFIX)}
-    return Version(str(entry.version), entry.run_id or "", entry.source or "", ours)
+    created = datetime.fromtimestamp(entry.creation_timestamp / 1000, UTC)
+    return Version(str(entry.version), entry.run_id or "", entry.source or "", ours, created)

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 from reco.evaluation.evidence import Trial
 from reco.evaluation.health import reload_faults, scoring_faults
 from reco.ops.feedback import existing_store
+from reco.ops.journal import Journal
 from reco.ops.registry import SAVED_FOLDER, Registry
 from reco.ops.run import Run
 from reco.recommender.recommender import Recommender
@@ -38,3 +39,14 @@ def release(
         if any(entry.tuned and entry.model == trial.model for entry in run.leaderboard):
             tags["tuned"] = "true"
         return registry.register(saved, model, run_id, tags), []
+
+
+def register_as_it_is(registry: Registry, model: Recommender) -> str:
+    """A model that was fitted outside any run, and that no gate has seen. Gives its version."""
+    journal = Journal(registry.project, registry.name)
+    run_id = journal.start(model.model.kind)
+    with TemporaryDirectory(dir=registry.project.state) as scratch:
+        model.save(saved := Path(scratch, SAVED_FOLDER))
+        version = registry.register(saved, model, run_id, {"spread": "nan"})
+    journal.close(run_id)
+    return version

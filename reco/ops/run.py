@@ -130,9 +130,14 @@ class Run:
 
     @property
     def signature(self) -> str:
-        """Equal for runs with the same data, candidates and placements, wherever the files lie."""
+        """Equal for runs with the same data, candidates, placements and policy."""
         recipes = sorted({model.recipe for model in self.settings.candidates(self.dataset)})
-        stated = self.fingerprint, recipes, self.settings.all_placements
+        stated = (
+            self.fingerprint,
+            recipes,
+            self.settings.all_placements,
+            self.settings.promotion.policy,
+        )
         return hashlib.sha256(repr(stated).encode()).hexdigest()[:16]
 
     def keep(self, data: Dataset) -> None:

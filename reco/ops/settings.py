@@ -12,6 +12,7 @@ from reco.data.conditions import Conditions
 from reco.data.dataset import Dataset
 from reco.data.reading.settings import DataSettings, Section
 from reco.errors import InputError
+from reco.experiments.plan import Design
 from reco.placements.placement import BUILT_IN, Placement, Share
 
 SETTINGS_FILE = "reco.toml"
@@ -50,6 +51,23 @@ class Serving(Section):
     """The names by which clients reach the server, besides its addresses and localhost."""
 
 
+class Promotion(Design):
+    """The other keys describe the live test."""
+
+    policy: Literal["gate", "manual", "live"] = "gate"
+    """What a new recipe needs after the gate: nothing, `reco promote`, or to win a live test."""
+    share: Annotated[float, Field(gt=0, lt=1)] = 0.5
+    """Of the users, for the challenger."""
+
+
+class Monitor(Section):
+    max_age_days: PositiveFloat = 14.0
+    retrain: bool = False
+    """Whether a breach starts the pipeline."""
+    notify: str | None = None
+    """A Prefect notification block, such as "slack-webhook/alerts"."""
+
+
 class Settings(Section):
     name: Name = "reco"
     """The name of the registered model, and of its experiment in MLflow."""
@@ -62,6 +80,8 @@ class Settings(Section):
     """Checks of the user's own."""
     placements: dict[Name, Placement] = Field(default_factory=dict)
     serving: Serving = Serving()
+    promotion: Promotion = Promotion()
+    monitor: Monitor = Monitor()
     synthetic: bool = False
     """Marks made-up data, which is registered under a name of its own."""
 

@@ -69,7 +69,12 @@ class Rules:
         )
 
     def arranged(
-        self, pool: Pool, free: Bools, positions: range, more: Callable[[Bools], Pool]
+        self,
+        pool: Pool,
+        free: Bools,
+        positions: range,
+        last_pin: int,
+        more: Callable[[Bools], Pool],
     ) -> list[tuple[int, float, int]]:
         """Each slot's item, score and source. `free` tells what may be offered, and is used up.
 
@@ -77,7 +82,7 @@ class Rules:
         """
         pins = {at: item for at, item in self.pins.items() if free[item] and at >= positions.start}
         free[list(pins.values())] = False
-        pins = {at: item for at, item in pins.items() if at in positions}
+        pins = {at: item for at, item in pins.items() if at <= last_pin}
         choice, slots = _Choice(self, pool, free, more), []
         for item in pins.values():
             choice.take(item)

@@ -1,7 +1,7 @@
 """A model's items as they are now: with what was changed, withdrawn or added since it trained."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from scipy.sparse import vstack
 
 from reco.arrays import Bools, Ints, Sparse, as_sparse, parts_of, sparse, transposed
 from reco.data import likeness
-from reco.data.item_changes import AVAILABLE, ItemChange, with_changes
+from reco.data.item_changes import ADDED, AVAILABLE, ItemChange, with_changes
 from reco.data.vocabulary import Vocabulary, as_ids
 from reco.kernels.select import top_k_sparse
 from reco.placements.descriptions import Descriptions
@@ -20,6 +20,8 @@ from reco.recommender.titles import Titles
 from reco.scorers.products import multiply
 
 _TWINS = 20
+_FEWEST_TAKERS = 3
+"""With fewer, a model has learned next to nothing of an item."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,20 +44,26 @@ class Trained:
     def takers(self) -> Ints:
         return np.bincount(self.model.histories.items, minlength=len(self.model.items))
 
+    @cached_property
+    def learned(self) -> Bools:
+        """On a site without events, no item is known better than another."""
+        enough = self.takers >= _FEWEST_TAKERS
+        return enough if enough.any() else ~enough
+
     def described(self, attributes: pd.DataFrame) -> Sparse:
         vectors = self.descriptions.of(attributes)
         return sparse(vectors.indptr, vectors.indices, vectors.data, self.vectors.shape[1])
 
     def twins(self, vectors: Sparse) -> Ints:
-        """Per vector, the model's most alike items. Of equals, the most taken come first."""
+        """Per vector, the most alike learned items. Of equals, the most taken come first."""
         order, by_term = self._most_taken_first
-        nobody, everything = np.zeros(129, np.int64), np.ones(len(order), np.bool_)
+        nobody, learned = np.zeros(129, np.int64), self.learned[order]
         blocks = [np.zeros((0, _TWINS), np.int32)]
         for start in range(0, vectors.shape[0], 128):
             cosines = multiply(vectors[start : start + 128], by_term)
             cosines.data.round(4, out=cosines.data)
             seen = nobody, np.zeros(0, np.int32)
-            blocks.append(top_k_sparse(parts_of(cosines), seen, everything, _TWINS)[0])  # type: ignore[arg-type]
+            blocks.append(top_k_sparse(parts_of(cosines), seen, learned, _TWINS)[0])  # type: ignore[arg-type]
         return np.asarray(np.append(order, -1)[np.concatenate(blocks)])
 
     @cached_property
@@ -71,18 +79,20 @@ class Catalogue:
     trained: Trained
     items: Vocabulary
     attributes: pd.DataFrame
-    available: Bools
     titles: Titles
-    added_vectors: "Sparse | None"
-    twins: Ints
-    """Per added item, the model's items that stand in for it, or -1."""
+    withdrawn: Bools
+    added: Bools
+    """Posted, and in no item table yet."""
+    added_vectors: "Sparse | None" = None
+    """Of the items after the model's."""
+    twins: dict[int, Ints] = field(default_factory=dict)
+    """Per added item that the model has yet to learn, the items that stand in for it, or -1."""
 
     @classmethod
     def of(cls, model: Recommender) -> Self:
-        available, twins = np.ones(len(model.items), np.bool_), np.zeros((0, _TWINS), np.int64)
-        titles = model.title_index
+        none = np.zeros(len(model.items), np.bool_)
         return cls(
-            Trained(model), model.items, model.item_attributes, available, titles, None, twins
+            Trained(model), model.items, model.item_attributes, model.title_index, none, none
         )
 
     @property
@@ -95,21 +105,38 @@ class Catalogue:
             return self
         items = self.items.extended(as_ids([change.item for change in changes]))
         rows = items.find(as_ids([change.item for change in changes]))
-        available = np.pad(self.available, (0, len(items) - len(self.items)), constant_values=True)
-        for row, change in zip(rows, changes, strict=True):
-            if change.attribute == AVAILABLE:
-                available[row] = change.value is not False
+        withdrawn, added = (
+            np.pad(m, (0, len(items) - len(m))) for m in (self.withdrawn, self.added)
+        )
+        for row, (_, name, value) in zip(rows, changes, strict=True):
+            if name == AVAILABLE:
+                withdrawn[row] = value is False
+            elif name == ADDED:
+                added[row] = bool(value)
         grown = self.attributes.reindex(pd.RangeIndex(len(items)))
         attributes = with_changes(grown, rows, changes, self.model.item_attributes)
-        changed = replace(self, items=items, attributes=attributes, available=available)
-        touched = {change.attribute for change in changes}
-        if len(items) > len(self.items) or self.titles.column in touched:
+        changed = replace(
+            self, items=items, attributes=attributes, withdrawn=withdrawn, added=added
+        )
+        names, grew = [change.attribute for change in changes], len(items) > len(self.items)
+        if grew or self.titles.column in names:
             changed = replace(changed, titles=Titles(attributes))
-        described = {name for name, *_ in self.trained.descriptions.fields}
-        known = len(self.model.items)
-        redo = {r for r, c in zip(rows, changes, strict=True) if c.attribute in described}
-        redo = {row for row in redo if row >= known} | set(range(len(self.items), len(items)))
-        return changed._with_twins(np.array(sorted(redo))) if redo else changed
+        telling = {ADDED, *(name for name, *_ in self.trained.descriptions.fields)}
+        redo = np.unique(rows[[name in telling for name in names]])
+        redo = redo[(added | np.pad(self.added, (0, len(items) - len(self.items))))[redo]]
+        return changed._with_twins(redo) if grew or len(redo) else changed
+
+    @cached_property
+    def available(self) -> Bools:
+        """An item that the model's table has dropped stays out, whatever was once posted of it."""
+        listed = np.arange(len(self.items)) < len(self.model.items)
+        return (listed | self.added) & ~self.withdrawn
+
+    @cached_property
+    def newcomers(self) -> tuple[Ints, Ints]:
+        """The items that have twins, the latest first, and a row of twins for each."""
+        items = np.array(list(self.twins)[::-1], np.int64)
+        return items, np.array([self.twins[item] for item in items], np.int64).reshape(-1, _TWINS)
 
     @cached_property
     def vectors(self) -> Sparse:
@@ -123,7 +150,7 @@ class Catalogue:
 
     def search(self, text: str, most: int) -> Ints:
         """By id, or by the beginnings of words in titles. The most taken come first."""
-        takers = np.pad(self.trained.takers, (0, len(self.twins)))
+        takers = np.pad(self.trained.takers, (0, len(self.items) - len(self.model.items)))
         begun = self.titles.begun(text)
         begun = begun[np.argsort(-takers[begun], kind="stable")[:most]]
         best = self.titles.match(text)[:most] if text.strip() else begun
@@ -131,9 +158,13 @@ class Catalogue:
         found = np.concatenate([[self.items.index(text.strip())], best, begun])
         return np.asarray(pd.unique(found[found >= 0])[:most])
 
-    def _with_twins(self, rows: Ints) -> Self:
-        known = len(self.model.items)
-        vectors = self.trained.described(self.attributes.iloc[known:])
-        twins = np.pad(self.twins, ((0, vectors.shape[0] - len(self.twins)), (0, 0)))
-        twins[rows - known] = self.trained.twins(vectors[rows - known])
-        return replace(self, added_vectors=vectors, twins=twins)
+    def _with_twins(self, redo: Ints) -> Self:
+        trained, known = self.trained, len(self.model.items)
+        changed = replace(self, added_vectors=trained.described(self.attributes.iloc[known:]))
+        unlearned = self.added & np.pad(
+            ~trained.learned, (0, len(self.items) - known), constant_values=True
+        )
+        redo = redo[unlearned[redo]]
+        found = zip(redo.tolist(), trained.twins(changed.vectors[redo]), strict=True)
+        twins = {item: row for item, row in (self.twins | dict(found)).items() if unlearned[item]}
+        return replace(changed, twins=twins)

@@ -7,7 +7,7 @@ from math import prod
 
 import numpy as np
 
-from reco.arrays import Bools, Ints
+from reco.arrays import Bools, Ints, starts_of
 from reco.core.model import Model
 from reco.core.ranking import Ranking, Source
 from reco.core.scorer import Scorer
@@ -19,7 +19,7 @@ from reco.placements.catalogue import Catalogue
 from reco.placements.placement import Placement
 from reco.recommender.explanations import explanations
 from reco.recommender.recommender import Recommender
-from reco.scorers.latest import Latest, last_likes
+from reco.scorers.seeded import Seeded
 
 _POOL, _DEEPEST = 100, 2000
 _SLOTS_PER_ADDED_ITEM = 5
@@ -33,25 +33,30 @@ class Shelf:
     catalogue: Catalogue
     placement: Placement
 
-    def rank(self, queries: Queries, k: int, seeds: int = 1, shown: int = 0) -> Ranking:
-        """The next k slots after `shown` ones.
+    def rank(
+        self, queries: Queries, k: int, seeds: int = 1, shown: int = 0, depth: int = 0
+    ) -> Ranking:
+        """The next k slots after `shown` ones, and up to `depth` what would follow without pins.
 
         `similar` and `bought_together` start from each history's last `seeds` likes.
         """
         model, queries = self._source(seeds), self._limited(queries, seeds)
-        if not (self.placement.reorders or len(self.catalogue.twins)):
-            return model.rank(queries, k)
-        known, k = self.as_known(queries), min(k, len(self.catalogue.items))
+        known, last_pin = self.as_known(queries), shown + k
+        k = min(max(k, depth), len(self.catalogue.items))
+        if not (self.placement.reorders or self.catalogue.twins):
+            return model.rank(known, k)
         pools = model.rank(known, self._depth(k))
         shape = len(queries), k
         lists = Ranking(np.full(shape, -1), np.zeros(shape, np.float32), np.zeros(shape, np.int8))
         for row in range(len(queries)):
             one, free = slice(row, row + 1), np.array(queries.allowed)
             history = queries.histories.block(one)
-            free[history.items] &= queries.repeats
+            free[queries.block(one).ruled_out.items] = False
             pool = self._pool(pools, row, history, free)
             more = partial(self._more, model, known.block(one), k)
-            slots = self._rules.arranged(pool, free, range(shown + 1, shown + k + 1), more)
+            slots = self._rules.arranged(
+                pool, free, range(shown + 1, shown + k + 1), last_pin, more
+            )
             for column, values in zip(vars(lists).values(), zip(*slots, strict=True), strict=False):
                 column[row, : len(slots)] = values
         return lists
@@ -93,38 +98,51 @@ class Shelf:
         model = self.catalogue.model
         match self.placement.source:
             case "similar":
-                return Latest(model.scorer, seeds, alike=seeds == 1)
+                return Seeded(model.scorer, alike=seeds == 1)
             case "bought_together":
-                return Latest(model.sources.together, seeds, alike=False)
+                return Seeded(model.sources.together, alike=False)
             case "trending":
                 return model.sources.trending
         return model.scorer
 
     def _limited(self, queries: Queries, seeds: int) -> Queries:
         allowed = self.eligible if queries.allowed is None else self.eligible & queries.allowed
-        if queries.repeats and self.placement.source in ("similar", "bought_together"):
-            # What was bought before may come again, but not what the list starts from.
-            latest = last_likes(queries.histories, seeds)
-            queries = replace(queries, histories=latest, repeats=False, fingerprint=None)
-        return replace(queries, allowed=allowed)
+        queries = replace(queries, allowed=allowed, vetted=True)
+        if self.placement.source not in ("similar", "bought_together"):
+            return queries
+        histories, liked = queries.histories, queries.histories.liked
+        so_far = starts_of(liked)
+        is_seed = liked & (so_far[histories.starts[1:]][histories.rows] - so_far[1:] < seeds)
+        # The rest is only seen. What was bought before may come again, but not the seeds.
+        seen = replace(histories, weights=histories.weights * is_seed)
+        seen = seen.where(is_seed | ~liked) if queries.repeats else seen
+        return replace(queries, histories=seen, repeats=False, fingerprint=None)
 
     def as_known(self, queries: Queries) -> Queries:
-        """As the model can take them: each added item in a history gives way to its twin."""
-        count, twins = len(self.catalogue.model.items), self.catalogue.twins
-        if not len(twins):
+        """As the model can take them: each newcomer in a history gives way to its first twin."""
+        catalogue, count = self.catalogue, len(self.catalogue.model.items)
+        if count == len(catalogue.items) and not catalogue.twins:
             return queries
-        histories = replace(queries.histories, item_count=count)
-        if (histories.items >= count).any():
-            indices = np.concatenate([np.arange(count), twins[:, 0]]).astype(np.int32)
-            histories = histories.recoded(indices, count).merged()
+        histories, fingerprint = replace(queries.histories, item_count=count), queries.fingerprint
+        indices = self._known_indices
+        if (indices[histories.items] != histories.items).any():
+            histories, fingerprint = histories.recoded(indices, count).merged(), None
         allowed = None if queries.allowed is None else queries.allowed[:count]
-        return replace(queries, histories=histories, allowed=allowed)
+        return replace(queries, histories=histories, allowed=allowed, fingerprint=fingerprint)
+
+    @cached_property
+    def _known_indices(self) -> Ints:
+        indices = np.arange(len(self.catalogue.items), dtype=np.int32)
+        indices[len(self.catalogue.model.items) :] = -1
+        items, twins = self.catalogue.newcomers
+        indices[items] = np.where(twins[:, 0] >= 0, twins[:, 0], indices[items])
+        return indices
 
     def _stand_ins(self, history: Histories) -> list[tuple[int, int]]:
-        """Each added item that one asker likes, with its twin unless they took that too."""
-        count, twins = len(self.catalogue.model.items), self.catalogue.twins
-        added = history.items[(history.items >= count) & history.liked].tolist()
-        pairs = [(item, int(twins[item - count, 0])) for item in reversed(added)]
+        """Each newcomer that one asker likes, with its twin unless they took that too."""
+        liked = history.items[history.liked][::-1]
+        liked = liked[self._known_indices[liked] != liked]
+        pairs = zip(liked.tolist(), self._known_indices[liked].tolist(), strict=True)
         return [(item, twin) for item, twin in pairs if twin >= 0 and twin not in history.items]
 
     def _depth(self, k: int) -> int:
@@ -134,19 +152,17 @@ class Shelf:
         return max(k, min(max(int(k * lift), _POOL if wide else 2 * k), _DEEPEST))
 
     def _pool(self, ranking: Ranking, row: int, history: Histories, free: Bools) -> Pool:
-        """An added item ranks just under its best twin, but they fill at most every fifth slot."""
-        pool, twins = _row_of(ranking, row), self.catalogue.twins
-        if not len(twins):
+        """A newcomer ranks just under its best twin, but they fill at most every fifth slot."""
+        pool, (items, twins) = _row_of(ranking, row), self.catalogue.newcomers
+        if not len(items):
             return pool
-        count, beyond = len(free) - len(twins), float(len(pool.items) + 1)
-        ranks = np.full(count + 1, np.inf)
+        ranks, beyond = np.full(len(free) + 1, np.inf), float(len(pool.items) + 1)
         ranks[pool.items] = pool.ranks
-        added = np.flatnonzero(free[count:])[::-1]  # Of equals, the latest first.
-        best = ranks[twins[added]].min(axis=1)
+        added, best = items[free[items]], ranks[twins[free[items]]].min(axis=1)
         order = np.argsort(best, kind="stable")[:_POOL]
         spaced = _SLOTS_PER_ADDED_ITEM * np.arange(1, len(order) + 1) - 1
         places = np.minimum(np.maximum(best[order], spaced), beyond + spaced) + 0.5
-        pool = pool.joined(_unscored(count + added[order], Source.NEW, places))
+        pool = pool.joined(_unscored(added[order], Source.NEW, places))
         # The model takes a stand-in for seen, though nothing is more like what it stands for.
         stand_ins = np.array([twin for _, twin in self._stand_ins(history)], np.int64)
         return pool.joined(_unscored(stand_ins, Source.MODEL, 2.5 + 2 * np.arange(len(stand_ins))))

@@ -86,6 +86,8 @@ def facts(
         if plain(name) not in names:
             remedy = suggestion(name, known) if known else "It was fitted without any."
             raise InputError(f"The model knows no {what} attribute '{name}'. {remedy}")
+    if len({plain(str(name)) for name in stated.columns}) < len(stated.columns):
+        raise InputError(f"The {what} names one attribute twice.")
     table = stated.rename(columns=lambda name: names[plain(str(name))]).reset_index(drop=True)
     return _with_times(table, known[: -len(CALENDAR)]) if what == "context" else table
 

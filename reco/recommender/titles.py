@@ -38,7 +38,7 @@ class Titles:
             return [None] * self._count
         return list(pa.array(self._titles, from_pandas=True).to_pylist())
 
-    def find(self, text: str, items: Vocabulary) -> int:
+    def find(self, text: str, items: Vocabulary, whole: bool = False) -> int:
         """The item that has this id, or else this title."""
         if (index := items.index(text)) >= 0:
             return index
@@ -46,7 +46,7 @@ class Titles:
             raise InputError(
                 f"There is no item '{text}'. To find items by title, train with --items."
             )
-        found = self.match(text)
+        found = self.match(text, whole)
         if not len(found):
             raise InputError(f"No item has the id or title '{text}'.")
         if len(found) > 1:
@@ -57,7 +57,7 @@ class Titles:
             )
         return int(found[0])
 
-    def match(self, text: str) -> Ints:
+    def match(self, text: str, whole: bool = False) -> Ints:
         """Those that fit best: by the whole title, else without its year, else by some words."""
         asked, titles = _words(text), self.texts
         if not asked:
@@ -70,7 +70,7 @@ class Titles:
             lambda n: words[n].split()[:-1] == asked and _YEAR.search(titles[n] or ""),
         )
         found = ([n for n in fitting if test(n)] for test in tests)
-        return np.array(next(filter(None, found), fitting), np.int64)
+        return np.array(next(filter(None, found), [] if whole else fitting), np.int64)
 
     def begun(self, text: str) -> Ints:
         """The items whose titles have words that begin like these, as someone types them."""

@@ -11,6 +11,7 @@ from reco.evaluation.evidence import Evidence
 from reco.evaluation.gate import Decision
 from reco.evaluation.leaderboard import Candidate
 from reco.experiments.analysis import AbResult
+from reco.report.ab_views import ab_document
 
 
 class Check(BaseModel):
@@ -72,7 +73,12 @@ class Summary(BaseModel):
 
     def document(self) -> dict[str, Any]:
         leaderboard = [_row(candidate) for candidate in self.leaderboard]
-        return {**dict(self), "data": self.data.document(), "leaderboard": leaderboard}
+        return {
+            **dict(self),
+            "data": self.data.document(),
+            "leaderboard": leaderboard,
+            "ab": ab_document(self.ab),
+        }
 
 
 def flat_metrics(candidate: Candidate) -> dict[str, float]:

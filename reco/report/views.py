@@ -7,7 +7,7 @@ from rich.console import Console, Group, RenderableType, group
 
 from reco.data.profile import SplitProfile
 from reco.evaluation.leaderboard import Candidate, K
-from reco.experiments.analysis import LIFT_WORTH_FINDING, AbResult
+from reco.report.ab_views import ab_view
 from reco.report.data_views import data_view
 from reco.report.summary import PlacementResult, Summary
 from reco.report.text import heading, number, table, text
@@ -41,40 +41,6 @@ def html_page(summary: Summary) -> str:
     console = Console(record=True, width=100, file=StringIO())
     console.print(summary_view(summary))
     return console.export_html(inline_styles=True)
-
-
-@group()
-def ab_view(result: AbResult) -> Iterator[RenderableType]:
-    yield heading(
-        f"Simulated A/B test ({result.method}): {result.treatment} against {result.control}"
-    )
-    grid = table("arm", ">users", ">impressions", ">clicks", ">click-through")
-    for name, arm in result.arms.items():
-        counts = (f"{count:,}" for count in (arm.users, arm.impressions, arm.clicks))
-        grid.add_row(text(name), *counts, number(arm.value, ".2%"))
-    yield grid
-    low, high = (number(bound, "+.1%") for bound in result.interval)
-    yield text(
-        f"Lift {number(result.lift, '+.1%')} (95% interval {low} to {high}), "
-        f"p {_p(result.p_value)}; sample-ratio p {_p(result.srm_p_value)}."
-    )
-    verdict = f"Verdict: {_in_words(result.verdict, result.treatment)}."
-    if result.verdict == "inconclusive" and result.users_needed:
-        verdict += (
-            f" Finding a {LIFT_WORTH_FINDING:.0%} lift takes {result.users_needed:,} users per arm."
-        )
-    yield text(verdict, "bold")
-    if paired := result.paired:
-        low, high = (f"{100 * bound:+.2f}" for bound in paired.interval)
-        yield text(
-            f"With both models replayed for all {paired.users:,} users: "
-            f"{100 * paired.difference:+.2f} points ({low} to {high}), "
-            f"{_in_words(paired.verdict, result.treatment)}."
-        )
-    yield text(
-        "A replay counts only what users went on to take; an item they never saw is no dislike.",
-        "dim",
-    )
 
 
 def _split_view(split: SplitProfile) -> RenderableType:
@@ -132,13 +98,3 @@ def _placements_view(placements: dict[str, PlacementResult]) -> Iterator[Rendera
     for name, result in placements.items():
         if result.error:
             yield text(f"{name} cannot be served: {result.error}", "yellow")
-
-
-def _in_words(verdict: str, treatment: str) -> str:
-    if verdict == "withheld":
-        return "withheld, as the arms' sizes are too unequal to be chance"
-    return verdict if verdict == "inconclusive" else f"{treatment} is {verdict}"
-
-
-def _p(value: float) -> str:
-    return "< 0.001" if value < 0.001 else f"= {number(value, '.3f')}"

@@ -12,7 +12,9 @@ from reco.data.conditions import meeting
 from reco.data.feedback import unit_weight, user_digest
 from reco.data.histories import Histories
 from reco.data.queries import Queries
+from reco.data.reading.event_types import settled_after
 from reco.errors import InputError, suggestion
+from reco.experiments.plan import Plan
 from reco.feedback.store import News
 from reco.ops.settings import Settings
 from reco.placements.catalogue import Catalogue
@@ -44,6 +46,7 @@ class Clerk:
     settings: Settings
     revision: int = 0
     erased: frozenset[str] = frozenset()
+    test: Plan | None = None
     _shelves: dict[str, Shelf] = field(default_factory=dict, init=False)
     _units: dict[str | None, float] = field(default_factory=dict)
 
@@ -54,7 +57,8 @@ class Clerk:
     def told(self, news: News) -> Self:
         catalogue = self.catalogue.changed([post.change for post in news.changes])
         erased = self.erased | news.erased if news.erased else self.erased
-        return replace(self, catalogue=catalogue, revision=news.revision, erased=erased)
+        test = news.tests.get(self.settings.registered_name)
+        return replace(self, catalogue=catalogue, revision=news.revision, erased=erased, test=test)
 
     def shelf(self, name: str) -> Shelf:
         if name not in self._shelves:
@@ -69,8 +73,8 @@ class Clerk:
         shelf, shown = self.shelf(ask.placement), shown_by(ask.cursor)
         query, seeds = self.query(ask, deeds, shown)
         share = shelf.placement.exploration if rng else 0.0
-        depth = max(shelf.placement.exploration_depth, ask.k) if share else ask.k
-        deep = shelf.rank(query, depth, seeds, len(shown))
+        depth = shelf.placement.exploration_depth if share else 0
+        deep = shelf.rank(query, ask.k, seeds, len(shown), depth)
         sources = deep.sources[0][deep.items[0] >= 0]
         order: Ints = np.arange(len(sources))
         chances: Floats = np.ones(len(sources))
@@ -83,7 +87,8 @@ class Clerk:
             for slot, reason in zip(slots, shelf.reasons(query, ranking, seeds), strict=True):
                 slot["reason"] = reason
         shown = np.concatenate([shown, self.catalogue.items.hashes[ranking.items[0]]])
-        return Served(slots, chances, cursor_of(shown) if len(slots) == ask.k else None)
+        more = len(slots) == ask.k or (slots and shelf.placement.cap)
+        return Served(slots, chances, cursor_of(shown) if more else None)
 
     def query(self, ask: Ask, deeds: Deeds, shown: Hashes) -> tuple[Queries, int]:
         """With how many of its history's last likes the request itself has named."""
@@ -98,7 +103,7 @@ class Clerk:
         if isinstance(ask, SimilarAsk):
             if stated:
                 raise InputError("Give an `item` or a `history`, not both.")
-            stated = [items.texts[self.catalogue.titles.find(ask.item, items)]]
+            stated = [items.texts[self.catalogue.titles.find(ask.item, items, whole=True)]]
         if not stated:
             return query, 1
         last = int(query.histories.times.max(initial=model.now))
@@ -151,22 +156,23 @@ class Clerk:
         self.catalogue.search(item, 1)
         return faults
 
-    def _fresh(self, deeds: Sequence[Deeds], like: Histories) -> Histories:
-        items, flat = (
-            self.catalogue.items,
-            [deed for own in deeds for deed in sorted(own, key=_time)],
-        )
+    def _fresh(self, deeds: Sequence[Deeds], past: Histories) -> Histories:
+        flat = [deed for own in deeds for deed in sorted(own, key=_time)]
         ids, events, ratings, quantities, times = zip(*flat, strict=True)
-        units = [self._unit(event) * (n or 1) for event, n in zip(events, quantities, strict=True)]
+        units = np.array([self._unit(event) for event in events])
         fresh = replace(
-            like,
+            past,
             starts=starts_of(np.array([len(own) for own in deeds])),
-            items=np.array([items.index(item) for item in ids], np.int32),
-            weights=np.array(units, np.float32),
+            items=np.array([self.catalogue.items.index(item) for item in ids], np.int32),
+            weights=(units * [quantity or 1 for quantity in quantities]).astype(np.float32),
             ratings=np.array(ratings if self.model.scale else [None] * len(ids), np.float32),
-            times=np.array(times, np.int64) * bool(self.model.now),
+            times=np.array(times, np.int64),
         )
-        return fresh.where((fresh.items >= 0) & (fresh.weights != 0))
+        fresh, units = fresh.where(kept := (fresh.items >= 0) & (units != 0)), units[kept]
+        if (units < 0).any():
+            earlier, later = ((h.rows, h.items, h.times, h.weights) for h in (past, fresh))
+            fresh = replace(fresh, weights=settled_after(earlier, later, units).astype(np.float32))
+        return fresh if self.model.now else replace(fresh, times=fresh.times * 0)
 
     def _unit(self, event: str | None) -> float:
         if (unit := self._units.get(event)) is None:

@@ -20,7 +20,7 @@ def all_lists(
     """There is at least one block, even without users. Nothing is explored or logged."""
     shelf, deeds = clerk.shelf(placement), defaultdict[str, list[Any]](list)
     if store:
-        for user, *deed in store.fresh_of_all(clerk.read_at):
+        for user, _, *deed in store.fresh_of_all(clerk.read_at):
             deeds[user].append(deed)
     known = clerk.model.users
     users = [*known.texts, *(user for user in deeds if known.index(user) < 0)]

@@ -53,6 +53,14 @@ class Follower:
                 except InputError as error:
                     if alias == "champion":
                         after.problem = f"Version {number} is not served: {error}"
+        test = self._store.running_tests().get(registry.name)
+        for number in test.versions if test else ():
+            try:
+                after.copies[number] = self._copy(registry, registry.version(number), former)
+            except InputError as error:
+                after.problem = (
+                    after.problem or f"The live test waits for version {number}: {error}"
+                )
         if "champion" not in after.aliases:
             after.problem = after.problem or NO_CHAMPION
             if former:

@@ -16,6 +16,7 @@ class Loader:
     def __init__(self, stockroom: Stockroom, service: Service) -> None:
         self._stockroom, self._service = stockroom, service
         self._loaded, self._retry_at = Published(), 0.0
+        self._broken: dict[str, dict[str, str]] = {}
 
     def catch_up(self) -> None:
         published, service = self._stockroom.read(), self._service
@@ -28,7 +29,7 @@ class Loader:
                     clerks[version] = service.clerks[version]
                 else:
                     clerk = self._stockroom.clerk(copy, service.store)
-                    clerk.broken_placements()
+                    self._broken[version] = clerk.broken_placements()
                     clerks[version] = clerk
             except Exception as error:
                 service.problem = f"Version {version} does not load: {error}"
@@ -37,6 +38,8 @@ class Loader:
         service.metrics.behind.set(service.problem is not None)
         if (champion := published.aliases.get("champion")) not in clerks:
             return
+        for name, fault in self._broken[champion].items():
+            service.problem = service.problem or f"The placement '{name}' cannot be served: {fault}"
         if champion != service.aliases.get("champion"):
             log.info("Serving version %s", champion)
         service.swap({a: v for a, v in published.aliases.items() if v in clerks}, clerks)

@@ -13,13 +13,14 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from reco.data.attributes import column_named
 from reco.data.dataset import microseconds, moment
-from reco.data.item_changes import AVAILABLE, ItemChange, as_cell, as_json
+from reco.data.item_changes import ADDED, AVAILABLE, ItemChange, as_cell, as_json
 from reco.data.reading.roles import plain
 from reco.errors import InputError
 from reco.feedback.list_log import ListLog
 from reco.feedback.store import EventStore, Posted, now
 from reco.ops.settings import Settings
 from reco.recommender import requests
+from reco.serving.arms import interleaved, versions_for
 from reco.serving.clerk import Clerk, Deeds, Served
 from reco.serving.messages import Ask, Event, ItemNews, Pairs
 from reco.serving.metrics import Metrics
@@ -73,9 +74,20 @@ class Service:
 
     def recommend(self, ask: Ask) -> dict[str, Any]:
         clerk, deeds = self.current(ask.user)
-        served, request_id = clerk.serve(ask, deeds, self._rng), uuid4().hex
-        self._log(request_id, ask, clerk.version, served)
-        return _answer(request_id, clerk.version, served)
+        versions, teams = versions_for(clerk, ask, self.clerks.__contains__), None
+        test = clerk.test.id if clerk.test and versions else None
+        arms = [
+            (clerk, deeds) if v == clerk.version else self.current(ask.user, v) for v in versions
+        ]
+        if len(arms) == 2:
+            first, second = (clerk.serve(ask, deeds) for clerk, deeds in arms)
+            served, teams = interleaved(first, second, ask, self._rng)
+        else:
+            clerk, deeds = arms[0] if arms else (clerk, deeds)
+            served = clerk.serve(ask, deeds, self._rng)
+        request_id, version = _request_id(), "+".join(versions) or clerk.version
+        self._log(ask, served, request_id=request_id, version=version, experiment=test, teams=teams)
+        return _answer(request_id, version, served)
 
     def preview(self, ask: Ask, alias: str) -> dict[str, Any]:
         """Nothing is explored, and nothing logged."""
@@ -129,6 +141,7 @@ class Service:
             },
             "placements": {name: one.source for name, one in self.settings.all_placements.items()},
             "users": [user for user in users if not champion.has_erased(user)],
+            "test": champion.test and champion.test.versions,
             "problem": self.problem,
             "lost_lists": self.metrics.total("lost_lists"),
         }
@@ -142,7 +155,7 @@ class Service:
                 "user_id": event.user,
                 "item_id": event.item,
                 "time": microseconds(event.timestamp) if event.timestamp else received + n,
-                "received": received,
+                "received": received + n,
                 **event.model_dump(exclude={"user", "item", "timestamp"}),
             }
             for n, event in enumerate(events)
@@ -155,8 +168,9 @@ class Service:
         model, posts, posted = self.current()[0].model, [], now()
         for one in news:
             row = model.items.index(one.item)
-            # This is also how an item without any attribute comes to be known.
-            if one.available is not None or not one.attributes:
+            if row < 0:
+                posts.append(Posted(ItemChange(one.item, ADDED, True), None, posted))
+            if one.available is not None:
                 posts.append(Posted(ItemChange(one.item, AVAILABLE, one.available), None, posted))
             for name, value in one.attributes.items():
                 if plain(name) == AVAILABLE:
@@ -189,17 +203,16 @@ class Service:
                     "`scale` under [data] states another."
                 )
 
-    def _log(self, request_id: str, ask: Ask, version: str, served: Served) -> None:
+    def _log(self, ask: Ask, served: Served, **columns: str | None) -> None:
         slots = served.slots
         sources = [slot["source"] for slot in slots]
         self.metrics.count_list(ask.placement, sources)
         self.lists.add(
             {
-                "request_id": request_id,
+                **columns,
                 "time": now(),
                 "user_id": ask.user,
                 "model": self.settings.registered_name,
-                "version": version,
                 "placement": ask.placement,
                 "first_position": slots[0]["position"] if slots else 1,
                 "length": len(slots),
@@ -210,6 +223,11 @@ class Service:
                 "request": ask.model_dump_json(include=_LOGGED, exclude_defaults=True),
             }
         )
+
+
+def _request_id() -> str:
+    """They rise with time, which keeps the store's index cheap to extend and to join."""
+    return f"{now():014x}{uuid4().hex[:18]}"
 
 
 def _answer(request_id: str | None, version: str, served: Served) -> dict[str, Any]:

@@ -2,59 +2,125 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import norm
+from statsmodels.stats.weightstats import ttest_ind
 
-from reco.experiments.analysis import compare_arms, compare_paired
+from reco.experiments.analysis import compare_arms
 from reco.experiments.assignment import assign
-from support import EFFORT
+from reco.experiments.comparison import Look, paired
+from support import EFFORT, assert_rate
+
+WINS = ("better", "worse")
 
 
-def uneven_users(rng, users, lift=0.0):
-    """Both arms' clicks for users who differ widely in activity and in readiness to click."""
-    impressions = 10 * np.ceil(rng.lognormal(0.5, 1, users)).astype(int)
+def uneven_users(rng, users, *lifts, spread=1.0):
+    """Each arm's clicks for the same users, who differ widely in activity and eagerness."""
+    impressions = 10 * np.ceil(rng.lognormal(0.5, spread, users)).astype(int)
     rates = rng.beta(1, 19, users)
     return [
         pd.DataFrame(
             {
-                "clicks": rng.binomial(impressions, np.minimum(rates * factor, 1)),
-                "impressions": impressions,
+                "total": rng.binomial(impressions, np.minimum(rates * (1 + lift), 1)),
+                "per": impressions,
             }
         )
-        for factor in (1, 1 + lift)
+        for lift in (0, *lifts)
     ]
 
 
-def experiment(rng, users, lift=0.0):
-    control, treatment = uneven_users(rng, users, lift)
-    treated = rng.random(users) < 0.5
-    arms = {"a": control[~treated], "b": treatment[treated]}
-    return compare_arms("replay", arms), compare_paired(control, treatment)
+def split(rng, arms, shares=None):
+    chosen = rng.choice(len(arms), len(arms[0]), p=shares)
+    return {str(n): arm[chosen == n] for n, arm in enumerate(arms)}
 
 
-@pytest.mark.parametrize("users", [30, 600])
-def test_with_no_true_difference_a_winner_is_declared_one_time_in_twenty(users):
-    rng, trials = np.random.default_rng(0), 1000 * EFFORT
-    results = [experiment(rng, users) for _ in range(trials)]
-    limit = 0.05 + 2 * np.sqrt(0.05 * 0.95 / trials)  # The simulation's own sampling error.
-    for verdicts in zip(*((arms.verdict, paired.verdict) for arms, paired in results), strict=True):
-        rate = np.isin(verdicts, ["better", "worse"]).mean()
-        print(f"{users} users: {rate:.2%} false wins in {trials} trials")
-        assert rate <= limit
+def any_win(result):
+    return any(one.verdict in WINS for one in result.comparisons.values())
 
 
-def test_a_planted_gain_is_found_and_covered():
-    rng = np.random.default_rng(0)
-    results = [experiment(rng, 4000, lift=0.3) for _ in range(100)]
-    assert np.mean([arms.verdict == "better" for arms, _ in results]) >= 0.9
-    assert np.mean([arms.interval[0] < 0.3 < arms.interval[1] for arms, _ in results]) >= 0.9
-    assert all(paired.verdict == "better" for _, paired in results)
-    assert experiment(rng, 4000, lift=-0.4)[0].verdict == "worse"
+@pytest.mark.simulation
+@pytest.mark.parametrize(
+    ("users", "spread", "shares"),
+    [
+        (30, 1, [0.5, 0.5]),
+        (600, 1, [0.5, 0.5]),
+        (4000, 2, [0.5, 0.5]),
+        (4000, 1, [0.9, 0.1]),
+        (4000, 1, [0.25] * 4),
+    ],
+)
+def test_with_no_true_difference_a_winner_is_declared_one_time_in_twenty(users, spread, shares):
+    rng, apart, together = np.random.default_rng(0), [], []
+    for _ in range(400 * EFFORT):
+        arms = uneven_users(rng, users, *[0] * (len(shares) - 1), spread=spread)
+        apart.append(any_win(compare_arms("live", split(rng, arms, shares), shares)))
+        together.append(paired(*arms[:2], Look()).verdict in WINS)
+    assert_rate(f"False wins, {users} users of spread {spread} in {shares}", apart, high=0.05)
+    assert_rate("The same, paired", together, high=0.05)
 
 
-def test_the_p_value_is_the_delta_methods_over_users():
-    arms = uneven_users(np.random.default_rng(1), 5000, lift=0.05)
+@pytest.mark.simulation
+@pytest.mark.parametrize("returning", [False, True])
+def test_twenty_looks_at_a_sequence_find_no_more_false_wins(returning):
+    rng, users, wins, wins_of_fixed_looks = np.random.default_rng(0), 4000, [], []
+    for _ in range(40 * EFFORT):
+        activity, rates, arm = (
+            rng.lognormal(-1, 1.5, users),
+            rng.beta(1, 19, users),
+            rng.random(users) < 0.5,
+        )
+        table, verdicts = pd.DataFrame({"total": np.zeros(users), "per": 0}), []
+        for look in range(20):
+            here = returning or 5 * (np.arange(users) % 20 == look)
+            shown = 10 * rng.poisson(activity * here)
+            table += np.column_stack([rng.binomial(shown, rates), shown])
+            arms = {str(n): table[(arm == n) & (table["per"] > 0)] for n in (0, 1)}
+            verdicts.append([any_win(compare_arms("live", arms, None, h)) for h in (2000, None)])
+        wins.append(any(v[0] for v in verdicts))
+        wins_of_fixed_looks.append(any(v[1] for v in verdicts))
+    who = "the same users return" if returning else "new users come"
+    assert_rate(f"False wins in twenty looks, where {who}", wins, high=0.05)
+    assert_rate("The same at a fixed threshold", wins_of_fixed_looks, low=0.15)
+
+
+@pytest.mark.simulation
+@pytest.mark.parametrize("horizon", [None, 10_000])
+def test_intervals_cover_and_power_is_as_predicted(horizon):
+    rng, lift = np.random.default_rng(0), 0.15
+    pilot = split(rng, uneven_users(rng, 400_000, 0))
+    users = 2 * compare_arms("live", pilot, None, horizon, lift).users_needed
+    results = [
+        compare_arms("live", split(rng, uneven_users(rng, users, lift)), None, horizon)
+        for _ in range(150 * EFFORT)
+    ]
+    name = f"{users:,} users, {'a sequence' if horizon else 'one look'}"
+    covered = [low < lift < high for low, high in (result.interval for result in results)]
+    assert_rate(f"Coverage, {name}", covered, 0.95, 1 if horizon else 0.95)
+    assert_rate(
+        "Power, where 80% was predicted", [r.verdict == "better" for r in results], 0.75, 0.85
+    )
+
+
+@pytest.mark.simulation
+def test_cuped_narrows_the_interval_and_still_covers():
+    rng, covered, widths = np.random.default_rng(0), [], []
+    for _ in range(150 * EFFORT):
+        earlier, *arms = uneven_users(rng, 3000, 0, 0.1)
+        plain = split(rng, arms)
+        known = {
+            n: arm.assign(covariate=earlier["total"] - 0.05 * earlier["per"])
+            for n, arm in plain.items()
+        }
+        (low, high), without = (compare_arms("live", one).interval for one in (known, plain))
+        covered.append(low < 0.1 < high)
+        widths.append((high - low) / np.ptp(without))
+    assert_rate(f"Coverage with CUPED, at {np.mean(widths):.0%} of the width", covered, 0.95, 0.95)
+    assert np.mean(widths) < 0.7
+
+
+def test_the_p_value_is_the_delta_methods_over_users_and_for_means_welchs():
+    arms = uneven_users(np.random.default_rng(1), 5000, 0.05)
 
     def ratio_and_variance(arm):
-        y, n = arm["clicks"], arm["impressions"]
+        y, n = arm["total"], arm["per"]
         r = y.sum() / n.sum()
         return r, (y.var() - 2 * r * y.cov(n) + r**2 * n.var()) / (len(n) * n.mean() ** 2)
 
@@ -63,27 +129,45 @@ def test_the_p_value_is_the_delta_methods_over_users():
     assert result.lift == pytest.approx(second / first - 1)
     z = (second - first) / np.sqrt(first_variance + second_variance)
     assert result.p_value == pytest.approx(2 * norm.sf(abs(z)), rel=1e-2)
+    means = compare_arms(
+        "live", {name: arm.assign(per=1) for name, arm in zip("ab", arms, strict=True)}
+    )
+    assert means.p_value == pytest.approx(
+        ttest_ind(*(arm["total"] for arm in arms), usevar="unequal")[1]
+    )
 
 
-def test_unequal_arms_withhold_the_verdict():
-    control, treatment = uneven_users(np.random.default_rng(0), 4000, lift=1)
-    result = compare_arms("replay", {"a": control, "b": treatment[:3500]})
-    assert result.srm_p_value < 0.001
-    assert result.verdict == "withheld"
+def test_of_several_arms_the_best_leads_and_harm_is_named():
+    rng = np.random.default_rng(0)
+    result = compare_arms("live", split(rng, uneven_users(rng, 40_000, -0.3, 0.5, 0.25)))
+    assert [one.verdict for one in result.comparisons.values()] == ["worse", "better", "better"]
+    assert (result.treatment, result.lift) == ("2", result.comparisons["2"].lift)
+
+
+def test_arms_of_unplanned_sizes_withhold_the_verdict():
+    control, treatment = uneven_users(np.random.default_rng(0), 4000, 1)
+    arms = {"a": control, "b": treatment[:3500]}
+    assert compare_arms("live", arms).verdict == "withheld"
+    assert compare_arms("live", arms, [8, 7]).verdict == "better"
 
 
 def test_users_needed_for_a_five_percent_lift_on_a_five_percent_rate():
-    arm = pd.DataFrame({"clicks": [1] * 500 + [0] * 9500, "impressions": 1})
+    arm = pd.DataFrame({"total": [1] * 500 + [0] * 9500, "per": 1})
     assert compare_arms("replay", {"a": arm, "b": arm}).users_needed == pytest.approx(
         119_000, rel=0.01
     )
 
 
-@pytest.mark.parametrize("clicks", [[], [1], [0, 0, 0], [1, 1, 1]])
-def test_next_to_no_data_is_inconclusive(clicks):
-    arm = pd.DataFrame({"clicks": clicks, "impressions": 10}, dtype=int)
-    for control in (arm, arm.assign(clicks=0)):
-        assert compare_arms("replay", {"a": control, "b": arm}).verdict == "inconclusive"
+@pytest.mark.parametrize(
+    "totals", [[], [1], [0, 0, 0], [1, 1, 1], [-1, 1], [-9999, 10_000], [-3, -1], [1] * 50]
+)
+@pytest.mark.parametrize("horizon", [None, 100])
+def test_next_to_no_data_is_inconclusive(totals, horizon):
+    arm = pd.DataFrame({"total": totals, "per": 10}, dtype=int)
+    for control in (arm, arm.assign(total=0))[: 1 + (len(arm) < 20)]:
+        assert (
+            compare_arms("live", {"a": control, "b": arm}, None, horizon).verdict == "inconclusive"
+        )
 
 
 def test_assignment_is_fixed_balanced_and_independent_between_salts():

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 
 import reco
@@ -18,17 +19,15 @@ def replayed(future):
 
 def test_each_visit_is_served_from_the_history_so_far():
     visits = [("u", "b", HOUR), ("u", "c", 2 * HOUR), ("u", "new", 3 * HOUR)]
-    assert replayed(visits) == {"u": {"clicks": 2, "impressions": 3}}
+    assert replayed(visits) == {"u": {"total": 2, "per": 3}}
 
 
 def test_events_close_together_are_one_visit():
-    assert replayed([("u", "c", HOUR), ("u", "b", HOUR + 60)]) == {
-        "u": {"clicks": 1, "impressions": 1}
-    }
+    assert replayed([("u", "c", HOUR), ("u", "b", HOUR + 60)]) == {"u": {"total": 1, "per": 1}}
 
 
 def test_a_stranger_is_shown_the_fallback():
-    assert replayed([("new", "d", HOUR)]) == {"new": {"clicks": 0, "impressions": 1}}
+    assert replayed([("new", "d", HOUR)]) == {"new": {"total": 0, "per": 1}}
 
 
 def test_no_future_gives_no_visits():
@@ -52,4 +51,6 @@ def test_a_better_model_wins_and_the_arms_share_no_user():
         {kind: reco.fit(kind, holdout.past) for kind in ("popular", "als")}, holdout, 10
     )
     assert (result.verdict, result.paired.verdict) == ("better", "better")
-    assert sum(arm.users for arm in result.arms.values()) == result.paired.users
+    assert sum(arm.users for arm in result.arms.values()) == np.count_nonzero(
+        holdout.future.events.lengths
+    )

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import reco
 from reco.data.feedback import user_digest, with_feedback, without_users
-from reco.data.item_changes import ItemChange
+from reco.data.item_changes import ADDED, ItemChange
 from reco.data.reading.settings import DataSettings
 from support import planted_events, planted_sides
 
@@ -72,6 +72,16 @@ def test_a_new_rating_is_no_copy_and_a_stray_one_is_left_out():
     assert "off the scale: 1" in both.findings.notes[-1]
 
 
+@pytest.mark.parametrize("exported", range(1, 5))
+def test_a_return_takes_back_what_led_to_the_purchase_wherever_that_was_recorded(exported):
+    steps = ["view", "view", "add_to_cart", "purchase", "return"]
+    log = pd.DataFrame(
+        {"user": "u", "item": "a", "event": steps, "timestamp": range(START, START + 5000, 1000)}
+    )
+    assert not joined(reco.load(log[:exported]), log[exported:]).histories.liked.any()
+    assert joined(reco.load(log[:exported]), log[exported:4]).histories.liked.all()
+
+
 def test_side_data_follows_its_users_and_items():
     events, sides = planted_events(), planted_sides()
     late = events["user"].isin(["u1", "u2"]) | (events["item"] == "horror3")
@@ -82,7 +92,7 @@ def test_side_data_follows_its_users_and_items():
 
 def test_added_items_join_the_catalogue_and_known_ones_keep_the_tables_values():
     data = reco.load(items=pd.DataFrame({"item": ["a", "b"], "price": [1, 2]}))
-    changes = [ItemChange(item, "price", 9) for item in "ac"]
+    changes = [ItemChange(item, "price", 9) for item in "acd"] + [ItemChange("c", ADDED, True)]
     both = joined(data, [{"user": "u", "item": "a", "timestamp": START}], changes)
     assert dict(zip(both.items.ids, both.item_attributes["price"], strict=True)) == {
         "a": 1,

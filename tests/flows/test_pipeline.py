@@ -1,6 +1,5 @@
-"""The flows, in this process, against Prefect's real temporary server and MLflow on SQLite."""
+"""The pipeline and its stages."""
 
-import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,6 @@ import reco
 from reco.core.scorer import Scorer
 from reco.ops import promotion
 from reco.ops.project import Project
-from reco.ops.registry import Registry
 from reco.ops.run import Run
 from reco.ops.settings import Settings
 from support import (
@@ -22,7 +20,6 @@ from support import (
     Broken,
     Constant,
     planted_events,
-    planted_items,
     planted_ratings,
     planted_sides,
 )
@@ -30,50 +27,6 @@ from support import (
 pytestmark = pytest.mark.slow
 
 EVENTS = planted_events().sort_values("timestamp")
-
-
-@pytest.fixture(scope="module")
-def flows(tmp_path_factory):
-    """One project for all tests, each of which registers under a name of its own."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(tmp_path_factory.mktemp("project"))
-        patch.setenv("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-        import reco.flows
-
-        assert Path(os.environ["PREFECT_HOME"]).parent == Project().state
-        planted_items().to_csv("items.csv", index=False)
-        yield reco.flows
-
-
-class Shop:
-    def __init__(self, flows, name):
-        self.flows, self.name = flows, name
-        self.registry = Registry(Project(), name)
-
-    def settings(self, models, events=EVENTS, items="items.csv", **others):
-        events.to_csv("events.csv", index=False)
-        data = {"events": "events.csv", "items": items}
-        return Settings(name=self.name, budget=5, models=models, data=data, **others)
-
-    def run(self, *models, force=False, accept=False, **options):
-        settings = self.settings(models or None, **options)
-        return Run(self.flows.pipeline(settings, force, accept)).summary
-
-    def outcome(self, *models, **options):
-        summary = self.run(*models, **options)
-        return summary.decision.outcome, self.registry.version("champion").model.kind
-
-    def aliases(self):
-        return tuple(self.registry.aliases().values())
-
-    def mlflow_runs(self):
-        experiment = self.registry.client.get_experiment_by_name(self.name)
-        return self.registry.client.search_runs([experiment.experiment_id])
-
-
-@pytest.fixture
-def shop(flows, request):
-    return Shop(flows, request.node.originalname[5:60].strip("_"))
 
 
 def test_one_mlflow_run_with_a_child_per_candidate(shop):
@@ -185,8 +138,7 @@ class BadlySaved(reco.Model):
     ("model", "why"),
     [(Constant(), "same score"), (BadlySaved(), "other lists"), (Broken(), "No candidate")],
 )
-def test_a_first_run_always_leaves_a_sound_champion(flows, model, why):
-    shop = Shop(flows, model.kind)
+def test_a_first_run_always_leaves_a_sound_champion(shop, model, why):
     summary = shop.run(model)
     assert why in summary.decision.reason
     assert [version.model.kind for version in shop.registry.versions()] == ["popular"]
@@ -222,7 +174,7 @@ def test_stored_versions_are_replayed_only_on_later_events(shop, flows):
 
     result = Run(flows.simulate_ab(flows.validate(shop.settings(None)), "previous", "champion")).ab
     assert list(result.arms) == ["version 1", "version 2"]
-    assert sum(arm.impressions for arm in result.arms.values()) == 600 * 10
+    assert sum(arm.per for arm in result.arms.values()) == 600 * 10
     assert result.verdict == "better"
 
 

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 import reco
 from reco.core.ranking import SOURCE_NAMES, Source
-from reco.data.item_changes import ItemChange
+from reco.data.feedback import with_feedback
+from reco.data.item_changes import ADDED, ItemChange
+from reco.data.reading.settings import DataSettings
 from reco.ops.settings import Settings
 from reco.placements.catalogue import Catalogue
 from reco.placements.exploration import explored
@@ -22,7 +24,9 @@ from sites import shop_data, shop_items, shop_model
 from support import GENRES, genre_of, planted_events
 
 ITEMS = shop_items().set_index("item")
-NEW_WESTERN = [ItemChange("western99", "genre", "western"), ItemChange("western99", "price", 3)]
+NEW_WESTERN = [
+    ItemChange("western99", *cell) for cell in ((ADDED, True), ("genre", "western"), ("price", 3))
+]
 
 
 def clerk_for(model=None, changes=(), **rules):
@@ -89,8 +93,14 @@ def test_a_share_goes_to_new_items():
     assert (sorted(new), sorted(new.values())) == ([5, 10], ["fresh1", "fresh2"])
 
 
-def test_an_added_item_goes_to_those_who_like_its_kind_and_speaks_for_its_buyer():
-    clerk = clerk_for(changes=[*NEW_WESTERN, ItemChange("western99", "title", "High Noon")])
+@pytest.mark.parametrize("retrained", [False, True])
+def test_an_added_item_goes_to_those_who_like_its_kind_and_speaks_for_its_buyer(retrained):
+    changes = [*NEW_WESTERN, ItemChange("western99", "title", "High Noon")]
+    nothing = pd.DataFrame(columns=["user", "item", "event", "rating", "quantity", "time"]).astype(
+        {"time": int, "quantity": float}
+    )
+    data = with_feedback(shop_data(), nothing, changes, DataSettings())
+    clerk = clerk_for(reco.fit("item_knn", data) if retrained else None, changes)
     assert "western99" in listed(clerk)
     assert "western99" not in listed(clerk, user="u1")
     assert listed(clerk, user="u1", allow=["western99"]) == ["western99"]
@@ -104,9 +114,14 @@ def test_an_added_item_goes_to_those_who_like_its_kind_and_speaks_for_its_buyer(
 def test_the_models_own_requirements_hold_for_changed_and_added_items():
     model = reco.fit("knowledge", shop_data(), require="price <= 2")
     found = listed(
-        clerk_for(model, [*NEW_WESTERN, ItemChange("horror0", "price", 9)]), user=None, k=50
+        clerk_for(
+            model,
+            [*NEW_WESTERN, ItemChange("horror0", "price", 9), ItemChange("horror9", "price", 1)],
+        ),
+        user=None,
+        k=50,
     )
-    assert sorted(found) == sorted(set(ITEMS.query("price <= 2").index) - {"horror0"})
+    assert sorted(found) == sorted(set(ITEMS.query("price <= 2").index) - {"horror0"} | {"horror9"})
 
 
 def test_bought_together_and_trending():
@@ -125,6 +140,29 @@ def test_with_repeats_a_list_still_leaves_out_what_it_starts_from():
     clerk = clerk_for(replace(shop_model(), repeats=True))
     found = listed(clerk, history=["western4"], placement="similar", k=19)
     assert sorted(found) == sorted(f"western{n}" for n in range(20) if n != 4)
+
+
+def test_with_repeats_what_was_disliked_stays_out():
+    clerk = clerk_for(replace(shop_model(), repeats=True))
+    first = listed(clerk)[0]
+    assert first not in listed(clerk, history={first: False}, k=100)
+
+
+def test_a_dropped_item_does_not_come_back_and_one_without_twins_is_no_other_items_page():
+    clerk = clerk_for(changes=[ItemChange("dropped", "price", 1), ItemChange("odd", ADDED, True)])
+    assert listed(clerk, allow=["dropped", "odd"]) == ["odd"]
+    assert {slot["source"] for slot in slots(clerk, history=["odd"], placement="similar")} == {
+        "fallback"
+    }
+
+
+def test_exploring_leaves_the_usual_list_alone_and_a_cap_ends_no_paging():
+    stated = {"cap": {"genre": 1}, "pins": [{"item": listed(clerk_for())[-1], "position": 20}]}
+    served = clerk_for(**stated, exploration=1e-12).serve(
+        Ask(user="u0"), [], np.random.default_rng(0)
+    )
+    assert served.slots == slots(clerk_for(**stated))
+    assert len(served.slots) == len(slots(clerk_for(**stated), cursor=served.next)) == 6
 
 
 rules = st.fixed_dictionaries(

@@ -47,7 +47,10 @@ def test_a_new_event_joins_the_whole_history_in_every_worker(client, store):
 
 
 def test_a_new_users_first_event_and_its_return(client):
-    client.ask("events", events=[{"user": 196, "item": "comedy1", "event": "purchase"}])
+    client.ask(
+        "events",
+        events=[{"user": 196, "item": "comedy1", "event": e} for e in ("view", "purchase")],
+    )
     assert set(map(genre_of, client.listed(user="196"))) == {"comedy"}
     client.ask("events", events=[{"user": "196", "item": "comedy1", "event": "return"}])
     assert {slot["source"] for slot in client.ask(user=196)["items"]} == {"fallback"}
@@ -98,6 +101,7 @@ def test_an_unavailable_item_is_gone_from_every_path_at_once(store):
         assert counts == [1] * 7
         gone = ["western5", questions[0]]
         client.ask("items", items=[{"item": item, "available": False} for item in gone])
+        client.ask("items", items=[{"item": "western5", "attributes": {}}])
         counts, questions = everywhere()
         assert counts == [0] * 7
         assert not set(gone) & set(questions)
@@ -187,6 +191,10 @@ def test_ratings_profiles_and_context(store):
         )
         liked, other = client.ask("predict", user="new", items=["horror9", "western9"])["ratings"]
         assert liked > other + 0.5
+        moment = {"user": "torn", "item": "horror1", "timestamp": "2026-01-01"}
+        client.ask("events", events=[moment | {"rating": r, "event_id": f"e{r}"} for r in (5, 1)])
+        assert client.get("/v1/history?user=torn").json()["items"][0]["rating"] == 1
+        assert "twice" in client.ask(status=422, profile={"club": "a", "Club": "b"})["detail"]
 
 
 def test_served_lists_are_logged_with_propensities_and_browsing_is_not(store):

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,11 @@ def weight_of(event_type: str, stated: Mapping[str, float]) -> float | None:
     return usual
 
 
+def purchase_sign(event_type: str) -> int:
+    """1 for a purchase, -1 for a return, and else 0, by its name alone."""
+    return {5.0: 1, -5.0: -1}.get(_usual(event_type) or 0, 0)
+
+
 def _usual(event_type: str) -> float | None:
     letters = unicodedata.normalize("NFKC", event_type)
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", letters).casefold()
@@ -58,3 +64,22 @@ def settled(users: Ints, items: Ints, times: Ints | None, weights: Floats, units
     result = weights.astype(np.float64)
     result[rows] = settle_returns(pairs[rows], result[rows], np.abs(units[rows], dtype=float))
     return result
+
+
+def settled_after(earlier: Sequence[Any], later: Sequence[Any], units: Floats) -> Floats:
+    """The later events' weights, where the earlier ones' types are no longer known.
+
+    Each side is users, items, times and weights. An earlier weight counts as so many events of
+    the size that is taken back, and its remainder as lesser ones.
+    """
+    taken_back = later[3] < 0
+    if not taken_back.any():
+        return np.asarray(later[3])
+    old, new = (side[0].astype(np.int64) << 32 | side[1] for side in (earlier, later))
+    sizes = pd.Series(np.abs(units[taken_back])).groupby(new[taken_back]).min().reindex(old)
+    near = sizes.notna().to_numpy()
+    *where, weights, size = (column[near] for column in (*earlier, sizes.to_numpy()))
+    whole = np.trunc(weights / size) * size
+    parts = (*where, whole, size), (*where, weights - whole, size * 0), (*later, units)
+    columns: list[Any] = [np.concatenate(column) for column in zip(*parts, strict=True)]
+    return settled(*columns)[2 * len(whole) :]

@@ -40,7 +40,8 @@ function showList(alias, answer, other) {
 async function loadStatus() {
   server = await ask("v1/status");
   byId("name").textContent = server.name === "reco" ? "" : server.name;
-  warn(server.problem, server.lost_lists && `${server.lost_lists} served lists could not be logged.`);
+  const test = server.test && `Versions ${server.test.join(" and ")} are in a live test, so users may get other lists than these.`;
+  warn(server.problem, test, server.lost_lists && `${server.lost_lists} served lists could not be logged.`);
 }
 
 async function refresh() {

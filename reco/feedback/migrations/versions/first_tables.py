@@ -33,7 +33,6 @@ def upgrade() -> None:
         Column("version", Text, nullable=False),
         Column("placement", Text, nullable=False),
         Column("experiment", Text),
-        Column("arm", Text),
         Column("first_position", Integer, nullable=False),
         Column("length", Integer, nullable=False),
         Column("fallbacks", Integer, nullable=False),

@@ -1,0 +1,145 @@
+"""One treatment against the control, with users as the unit. Every method ends here."""
+
+from dataclasses import dataclass
+from math import exp, inf, isfinite, log, nan, sqrt
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+from scipy.special import ndtri, stdtrit
+
+from reco.arrays import Floats
+from reco.evaluation.estimates import CONFIDENCE, Number, linearised, p_value
+
+Verdict: TypeAlias = Literal["better", "worse", "inconclusive", "withheld"]
+"""Of the treatment, where more is better. It is withheld when the data cannot be trusted."""
+
+# With fewer users who did anything, the normal approximation declares winners too often.
+FEWEST_ACTIVE = 20
+
+
+class Comparison(BaseModel):
+    lift: Number = nan
+    """The treatment's value over the control's, less one."""
+    interval: tuple[Number, Number] = (nan, nan)
+    difference: Number = nan
+    p_value: Number = nan
+    verdict: Verdict = "inconclusive"
+
+
+class _Fixed(NamedTuple):
+    """What a test for one look found."""
+
+    difference: float
+    p_value: float
+    ratio: float
+    log_margin: float
+
+
+@dataclass(frozen=True)
+class Look:
+    """How results are looked at, which decides how much evidence it takes."""
+
+    treatments: int = 1
+    """They share the 5% (Bonferroni)."""
+    horizon: int | None = None
+    """For a confidence sequence, valid at all looks at once: the users at which it is tightest."""
+
+    @property
+    def alpha(self) -> float:
+        return (1 - CONFIDENCE) / self.treatments
+
+    def critical(self, users: float) -> float:
+        """In standard errors. The sequence is the normal mixture of Waudby-Smith et al. (2024)."""
+        if self.horizon is None:
+            return float(ndtri(1 - self.alpha / 2))
+        spread = self._spread(users)
+        return sqrt(spread / (spread - 1) * log(spread / self.alpha**2))
+
+    def judged(self, fixed: _Fixed, users: int, enough: bool) -> Comparison:
+        p, margin = fixed.p_value, fixed.log_margin
+        if self.horizon is not None:
+            z, spread = -float(ndtri(p / 2)), self._spread(users)
+            p = sqrt(spread) * exp(-z * z * (spread - 1) / (2 * spread))
+            margin *= self.critical(users) / float(ndtri(1 - self.alpha / 2))
+        with np.errstate(over="ignore"):
+            low, high = (fixed.ratio * np.exp([-margin, margin]) - 1).tolist()
+        verdict: Verdict = "inconclusive"
+        if enough and p < self.alpha and not low <= 0 <= high:
+            verdict = "better" if fixed.difference > 0 else "worse"
+        return Comparison(
+            lift=fixed.ratio - 1,
+            interval=(low, high),
+            difference=fixed.difference,
+            p_value=min(p * self.treatments, 1),
+            verdict=verdict,
+        )
+
+    def _spread(self, users: float) -> float:
+        odds = -2 * log(self.alpha)
+        return 1 + max(users, 1) * (odds + log(odds + 1)) / (self.horizon or inf)
+
+
+def independent(control: pd.DataFrame, treatment: pd.DataFrame, look: Look) -> Comparison:
+    """By the delta method and CUPED, from tea-tasting.
+
+    A row is a user's `total` and `per`, and perhaps a `covariate` from before the test.
+    """
+    import tea_tasting
+
+    smaller, users = min(len(control), len(treatment)), len(control) + len(treatment)
+    active = np.count_nonzero(control["total"]) + np.count_nonzero(treatment["total"])
+    if smaller < 2 or not (active and control["per"].any() and treatment["per"].any()):
+        return Comparison()
+    earlier = np.append(control.get("covariate", 0), treatment.get("covariate", 0))
+    covariate = "covariate" if np.ptp(earlier) else None
+    metric = tea_tasting.RatioOfMeans("total", "per", covariate, confidence_level=1 - look.alpha)
+    try:
+        with np.errstate(all="ignore"):
+            found = metric.analyze({0: _moments(control), 1: _moments(treatment)}, 0, 1)
+    except OverflowError:  # A value so near zero has no lift, and a shift changes no difference.
+        shift = max(arm["total"].abs().max() / arm["per"].mean() for arm in (control, treatment))
+        shifted = (
+            arm.assign(total=arm["total"] + shift * arm["per"]) for arm in (control, treatment)
+        )
+        comparison = independent(next(shifted), next(shifted), look)
+        return comparison.model_copy(update={"lift": nan, "interval": (nan, nan)})
+    ratio = margin = nan
+    if min(found.control, found.treatment, control["total"].sum(), treatment["total"].sum()) > 0:
+        ratio = float(found.rel_effect_size) + 1
+        margin = log((float(found.rel_effect_size_ci_upper) + 1) / ratio)
+    p = float(found.pvalue) if isfinite(found.pvalue) else 1.0
+    fixed = _Fixed(float(found.effect_size), p, ratio, margin)
+    # As many as the smaller arm would have by chance, since its own count is the result.
+    return look.judged(fixed, users, bool(2 * active * smaller / users >= 0.9 * FEWEST_ACTIVE))
+
+
+def _moments(users: pd.DataFrame) -> Any:
+    """tea-tasting takes ten times as long to find these."""
+    from tea_tasting.aggr import Aggregates
+
+    values, names = users.to_numpy(float).T, list(users.columns)
+    spreads = np.cov(values).tolist()
+    pairs = {(a, b): spreads[i][j] for i, a in enumerate(names) for j, b in enumerate(names)}
+    means = dict(zip(names, values.mean(axis=1).tolist(), strict=True))
+    return Aggregates(len(users), means, {name: pairs[name, name] for name in names}, pairs)
+
+
+def paired(control: pd.DataFrame, treatment: pd.DataFrame, look: Look) -> Comparison:
+    """The same users' rows under each."""
+    if len(control) < 2 or not (control["per"].any() and treatment["per"].any()):
+        return Comparison()
+    first, second = rates(control), rates(treatment)
+    ratio = margin = nan
+    if control["total"].sum() > 0 and treatment["total"].sum() > 0:
+        ratio = float(second.mean() / first.mean())
+        error = (second / second.mean() - first / first.mean()).std(ddof=1) / sqrt(len(first))
+        margin = float(error * stdtrit(len(first) - 1, 1 - look.alpha / 2))
+    fixed = _Fixed(float((second - first).mean()), p_value(second - first), ratio, margin)
+    differing = np.count_nonzero(control["total"].to_numpy() != treatment["total"].to_numpy())
+    return look.judged(fixed, len(first), bool(differing >= FEWEST_ACTIVE))
+
+
+def rates(users: pd.DataFrame) -> Floats:
+    return linearised(users["total"].to_numpy(), users["per"].to_numpy())

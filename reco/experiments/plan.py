@@ -1,0 +1,51 @@
+"""What is settled before a live test starts, and never changes while it runs."""
+
+from datetime import datetime, timedelta
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import Field, PositiveInt
+
+from reco.data.reading.settings import Section
+from reco.experiments.analysis import LIFT_WORTH_FINDING
+
+Metric: TypeAlias = Literal["clicks", "purchases", "high_ratings", "revenue"]
+
+METRIC_NAMES: dict[Metric, str] = {
+    "clicks": "click-through",
+    "purchases": "purchases per user",
+    "high_ratings": "highly rated items per user",
+    "revenue": "revenue per user",
+}
+
+
+class Design(Section):
+    metric: Metric = "clicks"
+    """The one that decides."""
+    placement: str | None = None
+    """By default, all."""
+    days: Annotated[float, Field(gt=0, le=365)] = 14.0
+    """After these, everyone gets the champion again."""
+    window_hours: Annotated[float, Field(gt=0, le=24 * 365)] = 24.0
+    """For how long after a list its events count."""
+    interleave: bool = False
+    worth_finding: Annotated[float, Field(gt=0)] = LIFT_WORTH_FINDING
+    """The lift for which the users that are needed are worked out."""
+    users: PositiveInt = 10_000
+    """About how many will take part. The test is valid for any number, and sharpest near this."""
+
+
+class Plan(Design):
+    id: str
+    """It also salts the assignment."""
+    versions: tuple[str, ...]
+    """The control first."""
+    recipes: tuple[str, ...]
+    shares: tuple[float, ...]
+    started: datetime
+    like_from: float | None = None
+    automatic: bool = False
+    """Whether the promotion policy started it, and so will act on it."""
+
+    @property
+    def deadline(self) -> datetime:
+        return self.started + timedelta(days=self.days)
