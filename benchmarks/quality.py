@@ -72,7 +72,7 @@ def compare_lists(task: Task, budget: float, peers: bool) -> None:
         return made
 
     chosen = report("auto", lambda: reco.fit("auto", train, budget=budget)).model
-    print(f"    It chose {chosen!r}")
+    print(f"    It chose {chosen.kind}")
     for part in chosen.nested:
         report(f"its part {part.kind}", partial(reco.fit, part, train))
     if not peers:

@@ -3,6 +3,8 @@
 import logging
 import shutil
 import subprocess
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,14 +29,15 @@ def irspack_lists(name: str, train: reco.Dataset, k: int, seconds: float) -> pd.
         csr_matrix(present(matrix), dtype=float).sorted_indices()
         for matrix in (inner.past.strengths, inner.truth.strengths, train.strengths)
     )
-    settings, _ = kind.tune(
-        past,
-        irspack.Evaluator(truth, cutoff=k),
-        n_trials=IRSPACK[name],
-        timeout=seconds,
-        tuning_random_seed=0,
-        logger=logging.Logger("quiet", logging.ERROR),
-    )
+    with redirect_stdout(StringIO()):  # Its progress bars.
+        settings, _ = kind.tune(
+            past,
+            irspack.Evaluator(truth, cutoff=k),
+            n_trials=IRSPACK[name],
+            timeout=seconds,
+            tuning_random_seed=0,
+            logger=logging.Logger("quiet", logging.ERROR),
+        )
     model, best = kind(whole, **settings).learn(), []
     for start in range(0, whole.shape[0], 512):
         scores = model.get_score_remove_seen(np.arange(start, min(start + 512, whole.shape[0])))

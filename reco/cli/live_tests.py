@@ -1,5 +1,6 @@
 """The `reco ab` commands of live tests."""
 
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -70,6 +71,7 @@ def start(
 def status(as_json: Json = False) -> None:
     """Show how the running test stands, or how the last one ended."""
     tests = _open()
+    tests.end_if_overdue()
     _show(tests, _latest(tests), None, as_json)
 
 
@@ -114,5 +116,7 @@ def _show(tests: "LiveTests", test: "LiveTest", result: "AbResult | None", as_js
         if running
         else f"has ended. {test.outcome}"
     )
+    if running and datetime.now(UTC) > plan.deadline:
+        state = "has reached its deadline. `reco ab check` acts on it."
     notice(f"Test {plan.id} {state}")
     show_ab(result or tests.result(test), as_json, plan=plan, running=running, outcome=test.outcome)

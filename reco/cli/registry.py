@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.console import Group
 
-from reco.cli.options import NO_CHAMPION, open_registry
+from reco.cli.options import NO_CHAMPION, open_registry, served_settings
 from reco.cli.output import Json, notice, show
 from reco.report.text import heading, table, text
 
@@ -35,11 +35,16 @@ def promote(
 def rollback(as_json: Json = False) -> None:
     """Restore the previous champion. No run undoes this; only `reco promote` does."""
     from reco.ops import promotion
+    from reco.ops.feedback import existing_store
+    from reco.ops.live_tests import LiveTests
 
-    registry = open_registry()
+    registry = open_registry(settings := served_settings())
     restored, rejected = promotion.rollback(registry)
     notice(f"Version {restored.number} is the champion again.", "green")
     notice(f"Version {rejected.number} is held back until `reco promote {rejected.number}`.")
+    store = existing_store(registry.project, settings)
+    if store and (ended := LiveTests(registry, settings).end_if_showing(rejected.number)):
+        notice(f"The live test has ended. {ended}")
     _show_status(registry, as_json)
 
 

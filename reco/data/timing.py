@@ -13,6 +13,7 @@ TREND_SHARE = 0.02
 """Of the data's period: the half-life of a trend."""
 
 _FAINTEST = 1e-5  # A like fades, but stays a like.
+_SAMPLED_LIKES, _LEADERS = 500_000, 20
 
 
 def period_days(data: Dataset) -> float:
@@ -58,6 +59,27 @@ def trending(data: Dataset, half_life_days: float) -> Floats:
     ages = (data.events.times.max(initial=0) - liked.times) / DAY
     likes = np.bincount(liked.items, _halved(ages, half_life_days), liked.item_count)
     return np.asarray(np.log(0.1 + likes))
+
+
+def popularity_half_life(data: Dataset) -> float | None:
+    """In days, if fading clearly helps the leading items to foretell the latest likes."""
+    liked, period = data.histories.where(data.histories.liked), period_days(data)
+    if not (period and len(liked.items)):
+        return None
+    step = len(liked.items) // _SAMPLED_LIKES + 1
+    items, times = liked.items[::step], liked.times[::step]
+    cutoff = np.quantile(times, 0.98)
+    earlier, ages = items[times <= cutoff], (cutoff - times[times <= cutoff]) / DAY
+    later = np.bincount(items[times > cutoff], minlength=liked.item_count)
+
+    def hits(half_life: float) -> int:
+        likes = np.bincount(earlier, _halved(ages, half_life), liked.item_count)
+        return int(later[np.argsort(-likes, kind="stable")[:_LEADERS]].sum())
+
+    found = {share * period: hits(share * period) for share in (0.25, 0.06, 0.015, 0.004)}
+    best, plain = max(found, key=found.__getitem__), hits(np.inf)
+    clearly = found[best] - plain > max(3 * np.sqrt(found[best] + plain), 0.1 * plain)
+    return best if clearly else None
 
 
 def first_seen(data: Dataset) -> Ints:

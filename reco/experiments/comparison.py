@@ -1,6 +1,7 @@
 """One treatment against the control, with users as the unit. Every method ends here."""
 
 from dataclasses import dataclass
+from functools import partial
 from math import exp, inf, isfinite, log, nan, sqrt
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -94,10 +95,15 @@ def independent(control: pd.DataFrame, treatment: pd.DataFrame, look: Look) -> C
         return Comparison()
     earlier = np.append(control.get("covariate", 0), treatment.get("covariate", 0))
     covariate = "covariate" if np.ptp(earlier) else None
-    metric = tea_tasting.RatioOfMeans("total", "per", covariate, confidence_level=1 - look.alpha)
+    moments = {0: _moments(control), 1: _moments(treatment)}
+    metric = partial(
+        tea_tasting.RatioOfMeans, "total", "per", covariate, confidence_level=1 - look.alpha
+    )
     try:
+        # A small arm that has missed a long tail has too low a variance as well as too low a mean.
+        # So the pooled variance counts too, where it is the more cautious.
         with np.errstate(all="ignore"):
-            found = metric.analyze({0: _moments(control), 1: _moments(treatment)}, 0, 1)
+            both = [metric(equal_var=pooled).analyze(moments, 0, 1) for pooled in (False, True)]
     except OverflowError:  # A value so near zero has no lift, and a shift changes no difference.
         shift = max(arm["total"].abs().max() / arm["per"].mean() for arm in (control, treatment))
         shifted = (
@@ -105,11 +111,11 @@ def independent(control: pd.DataFrame, treatment: pd.DataFrame, look: Look) -> C
         )
         comparison = independent(next(shifted), next(shifted), look)
         return comparison.model_copy(update={"lift": nan, "interval": (nan, nan)})
-    ratio = margin = nan
+    found, ratio, margin = both[0], nan, nan
     if min(found.control, found.treatment, control["total"].sum(), treatment["total"].sum()) > 0:
         ratio = float(found.rel_effect_size) + 1
-        margin = log((float(found.rel_effect_size_ci_upper) + 1) / ratio)
-    p = float(found.pvalue) if isfinite(found.pvalue) else 1.0
+        margin = log((max(float(one.rel_effect_size_ci_upper) for one in both) + 1) / ratio)
+    p = max(float(one.pvalue) if isfinite(one.pvalue) else 1.0 for one in both)
     fixed = _Fixed(float(found.effect_size), p, ratio, margin)
     # As many as the smaller arm would have by chance, since its own count is the result.
     return look.judged(fixed, users, bool(2 * active * smaller / users >= 0.9 * FEWEST_ACTIVE))

@@ -21,6 +21,8 @@ WEEKS = 9
 _FEWEST_WEEKS = 3
 _FALSE_ALARMS = 0.01
 _ITEM_GROUPS = 50
+_ENOUGH_EVENTS = 100
+_STRAY_DATES = 2
 
 
 class Signal(BaseModel):
@@ -39,10 +41,13 @@ def judged(
     history: Sequence[float],
     least: float,
     side: Literal["up", "down", "either"] = "either",
-    relative: bool = False,
+    events: float | None = None,
 ) -> Signal:
     """The last value is a breach if it lies outside the earlier ones' 99% prediction interval,
-    and `least` or more from their mean. With much data, any change would be significant."""
+    and `least` or more from their mean. With much data, any change would be significant.
+
+    For a count or a rate, `events` is how many a usual week would bring, and `least` is a share.
+    """
     signal = Signal(name=name, value=history[-1] if history else nan, history=list(history))
     earlier = np.array([value for value in history[:-1] if value == value])
     if len(earlier) < _FEWEST_WEEKS:
@@ -53,22 +58,32 @@ def judged(
     size = {"up": change, "down": -change, "either": abs(change)}[side]
     noise = earlier.std(ddof=1) * sqrt(1 + 1 / len(earlier))
     usual_reach = noise * stdtrit(len(earlier) - 1, 1 - _FALSE_ALARMS / 2)
-    signal.breach = bool(size > max(usual_reach, least * (usual if relative else 1)))
+    signal.breach = bool(size > max(usual_reach, least * (1 if events is None else usual)))
+    # A fall widens the interval, as does one odd week, so a deep one is a breach in any case.
+    if events is not None and events >= _ENOUGH_EVENTS:
+        collapsed = signal.value < 0.5 * earlier.min()
+        slid = max(signal.value, earlier[-1]) < 0.65 * earlier[:_FEWEST_WEEKS].min()
+        signal.breach |= bool(collapsed or slid)
     return signal
 
 
-def data_signals(data: Dataset) -> Iterator[Signal]:
-    """Weeks are counted back from the last event. Only whole ones count."""
+def judged_count(
+    name: str, counts: Sequence[float], least: float, side: Literal["down", "either"] = "either"
+) -> Signal:
+    return judged(name, counts, least, side, events=float(np.median(counts)) if counts else 0)
+
+
+def data_signals(data: Dataset, now: int) -> Iterator[Signal]:
+    """Weeks are counted back from the last event, stray dates aside. Only whole ones count."""
     events, times = data.events, data.events.times
-    end = int(times.max())
-    count = int(min((end - times.min()) // WEEK, WEEKS))
-    ages = end - times
-    weeks = [ages // WEEK == back for back in reversed(range(count))]
-    yield judged("events in a week", [int(week.sum()) for week in weeks], 0.25, relative=True)
+    ordered = np.sort(times[times <= now])[_STRAY_DATES:-_STRAY_DATES]
+    start, end = (int(ordered[0]), int(ordered[-1])) if len(ordered) else (now, now)
+    ages, whole = end - times, (end - start) // WEEK
+    weeks = [ages // WEEK == back for back in reversed(range(min(whole, WEEKS)))]
+    yield judged_count("events in a week", [int(week.sum()) for week in weeks], 0.25)
     if (times % int(DAY)).any():  # With dates alone, nothing tells whether the last day is whole.
         in_day = ages % WEEK < DAY
-        days = [int((week & in_day).sum()) for week in weeks]
-        yield judged("events in a day", days, 0.4, relative=True)
+        yield judged_count("events in a day", [int((week & in_day).sum()) for week in weeks], 0.4)
 
     shifts = [_shift(events.items[a], events.items[b]) for a, b in pairwise(weeks)]
     yield judged("shift in popular items", shifts, 0.1, "up")
@@ -79,7 +94,7 @@ def data_signals(data: Dataset) -> Iterator[Signal]:
         )
 
     # In the first weeks of a log everyone is new.
-    settled = weeks[max(count + 2 - int((end - times.min()) // WEEK), 0) :]
+    settled = weeks[max(len(weeks) + 2 - whole, 0) :]
     firsts = {"users": times[events.starts[events.rows]], "items": first_seen(data)[events.items]}
     for what, first in firsts.items():
         new = (end - first) // WEEK == ages // WEEK

@@ -75,7 +75,8 @@ def estimate(log: pd.DataFrame, policy: str) -> OffPolicyResult:
     mean_weight = _value(covered, shown)
     never_shown = 0.0 if targets is None else float(((targets < 0) & log["target"].notna()).mean())
     result = OffPolicyResult(
-        **dict(compare_teams("offpolicy", sides)) | {"users_needed": None},
+        **dict(compare_teams("offpolicy", sides))
+        | {"users_needed": None, "metric": "reward per impression"},
         ips=_value(earned, shown),
         snips=_value(earned, covered),
         dr=_value(by_user(of_policy + weights * (rewards - expected)), shown),

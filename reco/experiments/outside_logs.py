@@ -6,10 +6,13 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from reco.arrays import Bools, Floats
+from reco.data.reading.columns.cells import Parsed, distinct, is_text, plain_column, spread
 from reco.data.reading.columns.ids import IdColumn, parse_ids
-from reco.data.reading.columns.numbers import parse_numbers
+from reco.data.reading.columns.numbers import CURRENCY, parse_numbers
 from reco.data.reading.roles import EVENT_ROLES, Roles, find_columns, plain
 from reco.data.reading.settings import Source
 from reco.data.reading.sources import read_table
@@ -35,6 +38,9 @@ _BANDIT_ROLES: Roles = {
 _OF_IDS = ("user", "arm", "item")
 _CONTROLS = ("control", "baseline", "champion", "old", "off", "false")
 _MOST_ARMS = 20
+_MOST_UNREADABLE = 0.02
+_NOTHING = ("", "null", "\\n", "nan", "n/a", "#n/a")
+_ANSWERS = dict.fromkeys(("yes", "y", "t"), "1") | dict.fromkeys(("no", "n", "f"), "0")
 
 
 @dataclass(frozen=True)
@@ -96,7 +102,7 @@ def _read(source: Source, roles: Roles, required: tuple[str, ...]) -> _Log:
             f"{table.name} has no {role} column that reco knows. Its columns are: "
             f"{', '.join(table.names[:30])[:500]}. Name it with --{role}."
         )
-    numbers = partial(parse_numbers, decimal=source.decimal)
+    numbers = partial(_numbers, decimal=source.decimal)
     work = [
         partial(parse_ids if role in _OF_IDS else numbers, table.cells.column(n), table.where(n))
         for role, n in at.items()
@@ -106,8 +112,8 @@ def _read(source: Source, roles: Roles, required: tuple[str, ...]) -> _Log:
     for role, column in parsed.items():
         name = table.names[at[role]]
         if role in _OF_IDS:
-            faults[f"no {name}"] = column.holds("")
-        else:
+            faults[f"no {name}"] = spread(column.ids.str.lower().isin(_NOTHING), column.codes)
+        elif role != "covariate":
             faults[f"unreadable {name}"] = column.unreadable
     bad = np.logical_or.reduce(list(faults.values()))
     counts = {why: int(rows.sum()) for why, rows in faults.items()} | {
@@ -126,10 +132,30 @@ def _read(source: Source, roles: Roles, required: tuple[str, ...]) -> _Log:
     return _Log(
         table.name,
         {role: column.where(rows) for role, column in parsed.items() if role in _OF_IDS},
-        {role: np.nan_to_num(column.values[rows]) for role, column in values.items()},
+        {
+            role: np.nan_to_num(column.values[rows], posinf=0, neginf=0)
+            for role, column in values.items()
+        },
         {role: table.names[n] for role, n in at.items()},
         notes,
     )
+
+
+def _numbers(column: pa.ChunkedArray, where: str, decimal: str | None) -> Parsed:
+    """Amounts of money, and yes and no, are numbers too."""
+    if not is_text(column := plain_column(column)):
+        return parse_numbers(column, where, decimal)
+    texts, codes = distinct(column)
+    bare = pd.Series(pc.replace_substring_regex(pa.array(texts), CURRENCY, ""), dtype="str")
+    cells = pa.chunked_array([pa.array(bare.str.lower().replace(_ANSWERS))])
+    numbers = parse_numbers(cells, where, decimal).take(codes)
+    # Leaving out rows by their outcome would bend the result.
+    if numbers.unreadable.sum() > _MOST_UNREADABLE * (~numbers.empty).sum():
+        example = texts.iloc[codes[numbers.unreadable.argmax()]]
+        raise InputError(
+            f"{where}: {numbers.unreadable.sum():,} cells are no numbers, such as '{example[:60]}'."
+        )
+    return numbers
 
 
 def _control_first(names: list[str], control: str | None, log: _Log) -> list[str]:

@@ -1,12 +1,15 @@
 """What is settled before a live test starts, and never changes while it runs."""
 
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field, PositiveInt
 
 from reco.data.reading.settings import Section
+from reco.errors import InputError, suggestion
 from reco.experiments.analysis import LIFT_WORTH_FINDING
+from reco.placements.placement import Placement
 
 Metric: TypeAlias = Literal["clicks", "purchases", "high_ratings", "revenue"]
 
@@ -32,6 +35,12 @@ class Design(Section):
     """The lift for which the users that are needed are worked out."""
     users: PositiveInt = 10_000
     """About how many will take part. The test is valid for any number, and sharpest near this."""
+
+    def check(self, placements: Mapping[str, Placement]) -> None:
+        if (name := self.placement or "default") not in placements:
+            raise InputError(f"There is no placement '{name}'. {suggestion(name, placements)}")
+        if self.interleave and placements[name].cap:
+            raise InputError("Interleaved lists could break a `cap`. Test a placement without one.")
 
 
 class Plan(Design):

@@ -33,7 +33,7 @@ def live_result(store: EventStore, settings: Settings, test: LiveTest) -> AbResu
         if any(arm.total for arm in other.arms.values())
     }
     users = sum(arm.users for arm in result.arms.values()) / len(result.arms)
-    if result.users_needed and test.stopped is None:
+    if result.users_needed and test.stopped is None and now() < microseconds(plan.deadline):
         result.days_needed = ceil(max(result.users_needed / users - 1, 0) * (now() - start) / DAY)
     if not users:
         result.notes.append("No list is logged yet. Only requests that name a `user` take part.")

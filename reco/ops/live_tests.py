@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from uuid import uuid4
 
 from reco.data.timing import DAY
-from reco.errors import InputError, suggestion
+from reco.errors import InputError
 from reco.experiments.analysis import AbResult
 from reco.experiments.plan import Design, Plan
 from reco.feedback import live_tests
@@ -49,7 +49,10 @@ class LiveTests:
             )
         if len(shares) != len(numbers) or not all(0 < share < float("inf") for share in shares):
             raise InputError(f"Give a share above 0 for each of the {len(numbers)} versions.")
-        self._check(design, len(numbers))
+        if design.interleave and len(numbers) != 2:
+            raise InputError("Interleaving compares two versions.")
+        design.check(self._settings.all_placements)
+        self.end_if_overdue()
         scale = [self._registry.load(version).scale for version in versions][0]  # noqa: RUF015
         if design.metric == "high_ratings" and scale is None:
             raise InputError("The metric high_ratings needs a model of data with ratings.")
@@ -75,6 +78,22 @@ class LiveTests:
         Journal(self._registry.project, self._registry.name).log_ab(None, result)
         return outcome
 
+    def end_if_overdue(self) -> None:
+        """The policy's own test waits for the policy, which may yet promote."""
+        test = self.latest()
+        if (
+            test
+            and not (test.stopped or test.plan.automatic)
+            and datetime.now(UTC) > test.plan.deadline
+        ):
+            self.stop(test, self.result(test), "It reached its deadline.")
+
+    def end_if_showing(self, rolled_back: str) -> str | None:
+        test = self.latest()
+        if test is None or test.stopped or rolled_back not in test.plan.versions:
+            return None
+        return self.stop(test, self.result(test), f"Version {rolled_back} was rolled back.")
+
     def follow_policy(self) -> tuple[str, AbResult | None]:
         """Ends the running test if that is due, or starts one. Says what it did."""
         test = self.latest()
@@ -84,6 +103,8 @@ class LiveTests:
         late = datetime.now(UTC) > plan.deadline
         if not plan.automatic:
             why = "It reached its deadline." if late else None
+        elif any(registry.version(number).rejected for number in plan.versions):
+            why = "One of its versions was rolled back."
         elif registry.version("champion").model.recipe != plan.recipes[0]:
             why = "The champion's recipe changed while it ran."
         elif result.verdict == "better" and self._settings.promotion.policy == "live":
@@ -115,17 +136,11 @@ class LiveTests:
                 if now() - stopped < policy.days * DAY:
                     return f"No live test is due until {policy.days:g} days after the last one."
         numbers = champion.number, challenger.number
-        self.start(numbers, policy, (1 - policy.share, policy.share), automatic=True)
+        try:
+            self.start(numbers, policy, (1 - policy.share, policy.share), automatic=True)
+        except InputError as error:  # The champion must still be refreshed.
+            return f"The live test cannot start: {error}"
         return f"A live test of version {challenger.number} against {champion.number} has begun."
-
-    def _check(self, design: Design, arms: int) -> None:
-        placements = self._settings.all_placements
-        if (name := design.placement) is not None and name not in placements:
-            raise InputError(f"There is no placement '{name}'. {suggestion(name, placements)}")
-        if design.interleave and arms != 2:
-            raise InputError("Interleaving compares two versions.")
-        if design.interleave and placements[name or "default"].cap:
-            raise InputError("Interleaved lists could break a `cap`. Test a placement without one.")
 
     def _record(self, outcome: str, reason: str) -> None:
         if champion := self._registry.aliases()["champion"]:

@@ -15,7 +15,15 @@ from reco.data.dataset import Dataset
 from reco.data.reading.load import read_dataset
 from reco.evaluation.estimates import paired_difference
 from reco.evaluation.evaluate import evaluate_model
-from reco.experiments.drift import WEEK, WEEKS, Signal, concentration, data_signals, judged
+from reco.experiments.drift import (
+    WEEK,
+    WEEKS,
+    Signal,
+    concentration,
+    data_signals,
+    judged,
+    judged_count,
+)
 from reco.feedback import tables
 from reco.feedback.outcomes import Outcomes
 from reco.feedback.store import EventStore, now
@@ -45,7 +53,7 @@ def monitor(registry: Registry, settings: Settings) -> Monitoring:
         )
     ]
     if data.timed and len(data):
-        signals += [_quality(model, data), *data_signals(data)]
+        signals += [_quality(model, data), *data_signals(data, now())]
     if store:
         signals += served_signals(store, settings, len(model.items), now())
     return Monitoring(champion=version.number, timed=data.timed, signals=signals)
@@ -71,14 +79,11 @@ def served_signals(
         return
     shown = [float(week["impressions"].sum()) for week in found]
     began = int(np.flatnonzero([len(week) for week in found])[0]) + 1  # That week may be a part.
-    yield judged(
-        "impressions in a week", shown[min(began, WEEKS - 1) :], 0.25, "down", relative=True
-    )
+    yield judged_count("impressions in a week", shown[min(began, WEEKS - 1) :], 0.25, "down")
     for name in sorted({name for week in found for name in week["placement"]}):
         own = [week[week["placement"] == name] for week in found]
-        yield judged(
-            f"click-through of {name}", _shares(own, "clicks"), 0.15, "down", relative=True
-        )
+        expected = _shares([pd.concat(own)], "clicks")[0] * own[-1]["impressions"].sum()
+        yield judged(f"click-through of {name}", _shares(own, "clicks"), 0.15, "down", expected)
     yield judged("fallback share", _shares(found, "fallbacks"), 0.1, "up")
     history = [_concentration(store, week, catalogue) for week in weeks]
     signal = judged("concentration of exposure", history, 0.1, "up")

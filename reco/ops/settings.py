@@ -91,6 +91,11 @@ class Settings(Section):
             raise ValueError(f"Names that end in '{_DEMO_SUFFIX}' are kept for the demo")
         return self
 
+    @model_validator(mode="after")
+    def _check_the_live_test(self) -> Self:
+        self.promotion.check(self.all_placements)
+        return self
+
     @classmethod
     def read(cls, folder: Path = Path(), changes: Mapping[str, Any] | None = None) -> Self:
         """The folder's settings file, if it has one, with `changes` laid over it."""

@@ -22,6 +22,7 @@ from reco.data.dataset import Dataset, microseconds
 from reco.data.histories import Histories
 from reco.data.queries import Queries
 from reco.data.ratings import RatingScale
+from reco.data.timing import popularity_half_life
 from reco.data.vocabulary import Id, Ids, Vocabulary, as_ids, id_text
 from reco.errors import InputError
 from reco.models import Demographic, Popular
@@ -67,10 +68,12 @@ class Recommender:
     def fit(cls, model: Model, data: Dataset, fitter: Fitter | None = None) -> Self:
         fitter = fitter or Fitter()
         scorer = fitter.fit(model, data)
+        fallback = Popular if Demographic().missing(data) else Demographic
+        fading = fitter.shared("fading", data.fingerprint, lambda: popularity_half_life(data))
         return cls(
             model,
             scorer,
-            fitter.fit(Popular() if Demographic().missing(data) else Demographic(), data),
+            fitter.fit(fallback(half_life_days=fading), data),
             data.users,
             data.items,
             data.histories,

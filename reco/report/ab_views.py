@@ -1,6 +1,7 @@
 """An experiment in plain words: what won, by how much, how sure that is, and what to do next."""
 
 from collections.abc import Iterator
+from statistics import mean
 
 from rich.console import RenderableType, group
 
@@ -27,7 +28,7 @@ def finding(result: AbResult) -> str:
     """One sentence."""
     if result.verdict == "withheld":
         why = (
-            "the log is too thin"
+            "the log cannot vouch for this policy"
             if result.method == "offpolicy"
             else "the arms' sizes are off plan"
         )
@@ -50,9 +51,9 @@ def advice(result: AbResult) -> str:
         return "Confirm it in a live test." if offline else f"Switch to {result.treatment}."
     if not result.users_needed:
         return "It takes more data to tell."
-    where = "" if result.interleaved else " per arm"
-    needs = f"Finding a {result.worth_finding:.0%} lift takes {result.users_needed:,} users{where}"
-    if result.users_needed <= min(arm.users for arm in result.arms.values()):
+    arms = 1 if result.interleaved else len(result.arms)
+    needs = f"Finding a {result.worth_finding:.0%} lift takes {arms * result.users_needed:,} users in all"
+    if result.users_needed <= mean(arm.users for arm in result.arms.values()):
         return f"{needs}, which it has had. Keep {result.control}."
     days = result.days_needed
     return (

@@ -4,6 +4,7 @@ import pytest
 
 import reco
 from reco.data.synthetic import synthetic_shop
+from reco.experiments.plan import Design
 from reco.experiments.shoppers import Shoppers
 from reco.ops.live_tests import LiveTests
 from reco.ops.project import Project
@@ -74,6 +75,8 @@ def test_the_policy_promotes_a_better_challenger_and_stops_a_worse_one(tmp_path)
         "ab", "start", "2", "1", "--share", "9", "--share", "1", "--days", "3", cwd=tmp_path
     )
     assert (started["plan"]["shares"], started["verdict"]) == ([0.9, 0.1], "inconclusive")
+    assert "Version 2 was rolled back" in command("rollback", cwd=tmp_path).stderr
+    tests.start(["1", "3"], Design())
     assert "stopped by hand" in command("ab", "stop", cwd=tmp_path).stderr
 
 

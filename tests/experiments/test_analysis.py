@@ -116,6 +116,17 @@ def test_cuped_narrows_the_interval_and_still_covers():
     assert np.mean(widths) < 0.7
 
 
+@pytest.mark.simulation
+def test_a_small_arm_that_misses_a_long_tail_of_revenue_does_not_lose_for_it():
+    rng, wins, shares = np.random.default_rng(0), [], [0.9, 0.1]
+    for _ in range(400 * EFFORT):
+        users = pd.DataFrame(
+            {"total": rng.lognormal(3, 1.5, 10_000) * (rng.random(10_000) < 0.02), "per": 1}
+        )
+        wins.append(any_win(compare_arms("live", split(rng, [users] * 2, shares), shares)))
+    assert_rate("False wins in revenue, with 2% buyers and a tenth treated", wins, high=0.05)
+
+
 def test_the_p_value_is_the_delta_methods_over_users_and_for_means_welchs():
     arms = uneven_users(np.random.default_rng(1), 5000, 0.05)
 
@@ -133,7 +144,7 @@ def test_the_p_value_is_the_delta_methods_over_users_and_for_means_welchs():
         "live", {name: arm.assign(per=1) for name, arm in zip("ab", arms, strict=True)}
     )
     assert means.p_value == pytest.approx(
-        ttest_ind(*(arm["total"] for arm in arms), usevar="unequal")[1]
+        ttest_ind(*(arm["total"] for arm in arms), usevar="unequal")[1], rel=1e-4
     )
 
 

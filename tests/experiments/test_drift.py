@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import reco
-from reco.experiments.drift import data_signals
+from reco.experiments.drift import data_signals, judged_count
 from support import EFFORT, assert_rate
 
 DAY = 86_400
@@ -37,7 +37,7 @@ def stream(seed, per_day=300, days=80, growth=0.0):
 
 
 def breaches(events):
-    return {signal.name for signal in data_signals(reco.load(events)) if signal.breach}
+    return {signal.name for signal in data_signals(reco.load(events), 2 * 10**15) if signal.breach}
 
 
 @pytest.mark.simulation
@@ -82,6 +82,18 @@ def test_planted_drift_is_flagged(name, days, columns):
         assert name in breaches(
             changed(stream(seed), days, **columns)[["user", "item", "rating", "timestamp"]]
         )
+
+
+@pytest.mark.parametrize(
+    "counts", [1000 * 0.9 ** np.arange(9), [1000, 1000, 3000, 1000, 0], [500, 560, 450, 0]]
+)
+def test_a_slide_or_a_collapse_is_flagged_however_wide_the_interval(counts):
+    assert judged_count("events", list(counts), 0.25).breach
+
+
+def test_a_stray_date_is_no_drift():
+    events = stream(0)
+    assert not breaches(pd.concat([events, events[:2].assign(timestamp=[10**9, 1_900_000_000])]))
 
 
 @pytest.mark.parametrize("days", [8, 20, 30])

@@ -86,7 +86,7 @@ def test_rows_add_up_by_user_and_users_in_two_arms_are_left_out(tmp_path):
     [
         ({"metric": "clickd"}, "Did you mean 'clicked'"),
         ({"metric": "clicked", "arm": "shown"}, "holds 1 different"),
-        ({"metric": "variant", "arm": "clicked"}, "unreadable variant"),
+        ({"metric": "variant", "arm": "clicked"}, "no numbers, such as 'old'"),
         ({"metric": "clicked", "control": "olt"}, "no arm 'olt'"),
         ({"metric": "clicked", "shares": {"old": 0.9}}, "each of the arms"),
     ],
@@ -94,6 +94,14 @@ def test_rows_add_up_by_user_and_users_in_two_arms_are_left_out(tmp_path):
 def test_what_is_wrong_is_named(options, message):
     with pytest.raises(reco.InputError, match=message):
         analysed(impressions(), **options)
+
+
+@pytest.mark.parametrize("spellings", [("", "$1.00"), ("no", "Yes"), ("f", "t"), ("NULL", "1,0 €")])
+def test_outcomes_as_people_write_them(spellings):
+    log = impressions()
+    written = log.assign(clicked=np.array(spellings)[log["clicked"].astype(int)])
+    written.loc[len(log)] = [7, "NULL", spellings[1], 1]
+    assert analysed(written, metric="clicked").arms == analysed(log, metric="clicked").arms
 
 
 def bandit_log(rng, rows=20_000, items=8):

@@ -57,6 +57,11 @@ def test_under_the_live_policy_a_run_starts_a_test_that_retraining_leaves_alone(
     assert "deadline" in artifact("reco-live-test")
     assert shop.registry.version("champion").model.kind == "popular"
 
+    tests.start(["champion", "2"], settings.promotion, automatic=True)
+    promotion.promote(shop.registry, "2")
+    promotion.rollback(shop.registry)
+    assert "rolled back" in tests.follow_policy()[0]
+
 
 @pytest.fixture
 def webhook():

@@ -1,7 +1,9 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 import reco
+from reco.data.timing import popularity_half_life
 from support import GENRES, genre_of, planted_events, planted_items, planted_ratings
 
 
@@ -36,3 +38,15 @@ def test_a_factor_models_reason_names_the_history_that_counts():
     lists = model.recommend(history=["horror1", "comedy1"], k=30, explain=True)
     for item, reason in zip(lists["item"], lists["reason"], strict=True):
         assert reason.startswith(f"Because you liked Film {genre_of(item)}1")
+
+
+def test_where_items_pass_a_stranger_gets_what_is_popular_now():
+    rng = np.random.default_rng(0)
+    day = np.repeat(np.arange(100), np.linspace(120, 60, 100).astype(int))
+    log = pd.DataFrame(
+        {"user": rng.integers(2000, size=len(day)), "timestamp": 10**9 + 86_400 * day}
+    )
+    passing = reco.fit("item_knn", log.assign(item=day + rng.integers(10, size=len(day))))
+    assert passing.recommend("nobody", 5)["item"].astype(int).min() > 90
+    lasting = reco.load(log.assign(item=rng.zipf(1.5, len(day))))
+    assert popularity_half_life(lasting) is None

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from reco.data.attributes import TITLES
 from reco.data.reading.columns import lists
 from reco.data.reading.columns.cells import is_missing, plain_column, words_in
-from reco.data.reading.columns.numbers import numbers_in
+from reco.data.reading.columns.numbers import CURRENCY, numbers_in
 from reco.data.reading.columns.times import parse_times
 from reco.data.reading.roles import plain
 from reco.data.reading.settings import Spelling
@@ -19,7 +19,6 @@ from reco.errors import InputError
 # A column is of one kind if this share of its cells are. The strays, such as "on request" among
 # prices, count as empty.
 _MOST = 0.9
-_CURRENCY = r"^([A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF) ?| ?(\p{Sc}|USD|EUR|GBP|CHF|kr|zł)$"
 _CODE = r"0\d|\d{16}"  # As a number, it would lose digits.
 _DATE = (
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
@@ -62,7 +61,7 @@ def _from_texts(texts: "pd.Series[str]", where: str, spelling: Spelling) -> pa.A
         absent = times.empty | times.unreadable
         if (~absent).sum() >= enough:
             return pa.array(times.values, pa.timestamp("us", "UTC"), mask=absent)
-    amounts = pd.Series(pc.replace_substring_regex(cells, _CURRENCY, ""), dtype="str").fillna("")
+    amounts = pd.Series(pc.replace_substring_regex(cells, CURRENCY, ""), dtype="str").fillna("")
     numeric = amounts.str.fullmatch(r"[(+\N{MINUS SIGN}-]?[\d.,][\d.,' \xa0\u202feE+)-]*")
     if numeric.sum() >= enough > 0 and not amounts.str.match(_CODE).any():
         numbers = numbers_in(amounts, where, spelling.decimal)

@@ -9,6 +9,7 @@ from reco.data.reading.columns.cells import Parsed, distinct, is_missing, is_tex
 from reco.data.reading.settings import EventOptions
 from reco.errors import InputError
 
+CURRENCY = r"^([A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF) ?| ?(\p{Sc}|USD|EUR|GBP|CHF|kr|zł)$"
 _SPELLINGS = {
     ".": r"[+-]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)([eE][+-]?\d+)?",
     ",": r"[+-]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)([eE][+-]?\d+)?",
