@@ -52,7 +52,8 @@ def advice(result: AbResult) -> str:
     if not result.users_needed:
         return "It takes more data to tell."
     arms = 1 if result.interleaved else len(result.arms)
-    needs = f"Finding a {result.worth_finding:.0%} lift takes {arms * result.users_needed:,} users in all"
+    total = arms * result.users_needed
+    needs = f"Finding a {result.worth_finding:.0%} lift takes {total:,} users in all"
     if result.users_needed <= mean(arm.users for arm in result.arms.values()):
         return f"{needs}, which it has had. Keep {result.control}."
     days = result.days_needed

@@ -52,16 +52,23 @@ class _Work:
 
 def _lists(routes: APIRouter, service: Service) -> None:
     work = _Work(2)  # More would only take turns at the interpreter's lock.
+    local = service.store.engine.dialect.name == "sqlite"
+
+    async def answer(ask: m.Ask) -> Response:
+        # The hop to a thread costs more than a plain list, and reading SQLite never waits.
+        if local and not (ask.explain or ask.require):
+            return _json(service.recommend(ask))
+        return await work(lambda: service.recommend(ask))
 
     @routes.post("/v1/recommend", response_model=m.Answer)
     async def recommend(ask: m.Ask) -> Response:
         """A list for a user or a visitor. It is logged under its `request_id`."""
-        return await work(lambda: service.recommend(ask))
+        return await answer(ask)
 
     @routes.post("/v1/similar", response_model=m.Answer)
     async def similar(ask: m.SimilarAsk) -> Response:
         """The list for an item's page. With a `user`, what they have taken is left out."""
-        return await work(lambda: service.recommend(ask))
+        return await answer(ask)
 
     @routes.post("/v1/predict", response_model=m.Ratings)
     async def predict(pairs: m.Pairs) -> Response:
