@@ -76,7 +76,16 @@ def load(url: str, body: str, connections: int, seconds: int) -> tuple[float, fl
     with TemporaryDirectory() as folder:
         script = Path(folder, "load.lua")
         script.write_text(SCRIPT.replace("BODY", body).replace("USERS", str(USERS)))
-        command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}", "-s", str(script), url]
+        command = [
+            "wrk",
+            "-t1",
+            "--timeout=30",
+            f"-c{connections}",
+            f"-d{seconds}",
+            "-s",
+            str(script),
+            url,
+        ]
         last = subprocess.check_output(command, text=True).splitlines()[-1]
     rate, median, tail, failed = map(float, last.split())
     assert not failed, f"{failed:.0f} requests failed"

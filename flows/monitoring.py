@@ -1,12 +1,8 @@
 """Monitoring, and what a breach sets off."""
 
-from typing import Any
-
-from prefect.blocks.core import Block
 from prefect.events import emit_event
 
-from reco.errors import InputError
-from reco.flows.orchestration import log, publish, stage, step
+from reco.flows.orchestration import log, notify, publish, stage, step
 from reco.flows.whole import pipeline
 from reco.ops import monitoring
 from reco.ops.journal import Journal
@@ -45,9 +41,4 @@ def raise_alarm(settings: Settings, found: Monitoring) -> None:
     name = settings.registered_name
     resource = {"prefect.resource.id": f"reco.model.{name}"}
     emit_event("reco.monitor.breach", resource, payload={"breaches": found.breaches})
-    if block := settings.monitor.notify:
-        try:
-            channel: Any = Block.load(block)
-        except ValueError:
-            raise InputError(f"Prefect has no block '{block}'. `notify` takes TYPE/NAME.") from None
-        channel.notify(found.in_words, f"reco: '{name}' needs a look")
+    notify(settings, f"reco: '{name}' needs a look", found.in_words)

@@ -10,16 +10,20 @@ from contextlib import suppress
 from functools import wraps
 from importlib import import_module
 from io import StringIO
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 from uuid import UUID
 
 from prefect import Flow, Task, flow, get_client, task
 from prefect.artifacts import create_markdown_artifact
+from prefect.blocks.core import Block
 from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import ObjectNotFound
 from prefect.runtime import flow_run, task_run
 from prefect.settings import get_current_settings
 from rich.console import Console, RenderableType
+
+from reco.errors import InputError
+from reco.ops.settings import Settings
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -62,6 +66,16 @@ def publish(key: str, view: RenderableType) -> None:
     console = Console(width=110, file=(page := StringIO()), color_system=None)
     console.print(view)
     create_markdown_artifact(textwrap.indent(page.getvalue(), "    "), key=f"reco-{key}")
+
+
+def notify(settings: Settings, subject: str, body: str) -> None:
+    if settings.notify:
+        try:
+            channel: Any = Block.load(settings.notify)
+        except ValueError:
+            message = f"Prefect has no block '{settings.notify}'. `notify` takes TYPE/NAME."
+            raise InputError(message) from None
+        channel.notify(body, subject)
 
 
 def warm_up(*modules: str) -> None:

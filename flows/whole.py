@@ -14,14 +14,15 @@ from reco.flows.experiments import follow_policy, simulate_ab
 from reco.flows.models import evaluate, train
 from reco.flows.orchestration import stage, step
 from reco.flows.releases import OVERTAKEN, promote, register
+from reco.ops.project import Project
 from reco.ops.registry import Registry
+from reco.ops.reporting import report_page
 from reco.ops.run import Run
 from reco.ops.settings import Settings
 from reco.ops.tracking import Tracker
 from reco.ops.validation import ACCEPTED
 from reco.recommender.recommender import Recommender
 from reco.report.summary import PlacementResult, Summary
-from reco.report.views import html_page
 
 _LAST_RUN = "last_run"
 _UNCHANGED = Decision(
@@ -40,6 +41,7 @@ def pipeline(
     With the last run's data and settings it does nothing, unless forced.
     """
     settings = settings or Settings.read()
+    Registry(Project(), settings.registered_name).recover()
     live = settings.promotion.policy == "live"
     if live:  # First, so that a recipe that has won is the one that is refreshed.
         follow_policy(settings)
@@ -127,7 +129,8 @@ def _placements(run: Run) -> dict[str, PlacementResult]:
 
 
 def _publish(run: Run, summary: Summary) -> None:
-    report, page = run.folder / "report.html", html_page(summary)
+    registry = Registry(run.project, summary.name)
+    report, page = run.folder / "report.html", report_page(summary, registry, run.settings)
     write_text(report, page)
     run.summary = summary = summary.model_copy(update={"report": str(report)})
     tracker = Tracker(run)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+import psutil
 import pytest
 from fastapi.testclient import TestClient
 
@@ -97,6 +98,12 @@ def eventually(condition, seconds=120):
                 return found
         assert time.monotonic() < deadline, "It never happened"
         time.sleep(0.1)
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 @dataclass

@@ -5,7 +5,17 @@ import sys
 
 import typer
 
-from reco.cli import data, experiments, lists, live_tests, log_analysis, pipeline, registry, serving
+from reco.cli import (
+    data,
+    experiments,
+    lists,
+    live_tests,
+    log_analysis,
+    operations,
+    pipeline,
+    registry,
+    serving,
+)
 from reco.cli.output import fail
 from reco.errors import InputError
 
@@ -30,11 +40,16 @@ for _command in (
     registry.promote,
     registry.rollback,
     experiments.monitor,
+    operations.report,
+    operations.up,
+    operations.ui,
+    operations.schedule,
+    operations.clean,
 ):
     app.command()(_command)
 
 _ab = typer.Typer(help="Compare models: by replay, from a log, or live.", no_args_is_help=True)
-for _command in (
+for _ab_command in (
     experiments.demo,
     experiments.simulate,
     live_tests.start,
@@ -44,7 +59,7 @@ for _command in (
     log_analysis.analyze,
     log_analysis.offpolicy,
 ):
-    _ab.command()(_command)
+    _ab.command()(_ab_command)
 app.add_typer(_ab, name="ab")
 
 

@@ -161,6 +161,15 @@ class EventStore:
             )
             connection.execute(replacing, list(rows.values()))
 
+    def forget_lists(self, before: int, running_test: str | None) -> int:
+        lists = tables.lists.c
+        old = delete(tables.lists).where(lists.time < before)
+        with self.engine.begin() as connection:
+            spared = (
+                old.where(lists.experiment.is_distinct_from(running_test)) if running_test else old
+            )
+            return connection.execute(spared).rowcount
+
     def erase(self, user: str) -> dict[str, int]:
         """Only a digest of the id stays, by which the user is kept out from now on."""
         with self.engine.begin() as connection:

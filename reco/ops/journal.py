@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from math import isfinite
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,10 +15,12 @@ from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 from pydantic import BaseModel
 
+from reco.evaluation.leaderboard import MAIN_METRIC
 from reco.experiments.analysis import AbResult
 from reco.ops.client import connect, is_absent, is_taken
 from reco.ops.project import Project
 from reco.report.monitoring import Monitoring
+from reco.report.page import PastRun
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -34,6 +37,28 @@ class Journal:
 
     def close(self, run_id: str, failed: bool = False) -> None:
         self._client.set_terminated(run_id, "FAILED" if failed else "FINISHED")
+
+    def page(self) -> str:
+        """Of its runs in MLflow's site, which would else open on its view for language models."""
+        return f"/#/experiments/{self._experiment()}/runs?workflowType=machine_learning"
+
+    def past_runs(self, most: int) -> list[PastRun]:
+        """Those that reached the gate, the oldest first."""
+        tested = "metrics.test_users > 0"
+        return [
+            PastRun(
+                time=datetime.fromtimestamp(run.info.start_time / 1000, UTC),
+                outcome=run.data.tags.get("reco.outcome", ""),
+                quality={
+                    role: run.data.metrics[key]
+                    for role in ("challenger", "champion", "popular")
+                    if (key := f"test_{role}_{MAIN_METRIC}") in run.data.metrics
+                },
+            )
+            for run in reversed(
+                self._client.search_runs([self._experiment()], tested, max_results=most)
+            )
+        ]
 
     def log_ab(self, run_id: str | None, result: AbResult) -> None:
         """Onto a pipeline's run, or without one as a run of its own."""

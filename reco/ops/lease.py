@@ -4,7 +4,7 @@ MLflow's aliases have no compare-and-set, but creating a name that exists does f
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from uuid import uuid4
 
@@ -19,7 +19,8 @@ _POLL_SECONDS = 0.1
 
 
 @contextmanager
-def lease(client: MlflowClient, name: str) -> Iterator[None]:
+def lease(client: MlflowClient, name: str) -> Iterator[Callable[[], bool]]:
+    """Gives a way to ask whether it is still held, as one who stalls is taken for dead."""
     key, token = f"{name} (lock)", uuid4().hex
     watched, since = None, 0.0
     while not _take(client, key, token):
@@ -32,7 +33,7 @@ def lease(client: MlflowClient, name: str) -> Iterator[None]:
                 client.rename_registered_model(key, f"{name} (abandoned lock {holder})")
         time.sleep(_POLL_SECONDS)
     try:
-        yield
+        yield lambda: _holder(client, key) == token
     finally:
         if _holder(client, key) == token:
             client.delete_registered_model(key)

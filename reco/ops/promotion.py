@@ -2,7 +2,7 @@
 
 from reco.errors import InputError
 from reco.evaluation.gate import Decision, Standing
-from reco.ops.registry import Registry, Version
+from reco.ops.registry import Moves, Registry, Version
 
 BEAT = "beat"
 """A version's tag: the champion's recipe that it beat at the gate, if it waits for more."""
@@ -33,14 +33,12 @@ def carry_out(
     challenger: str | None,
 ) -> bool:
     """Applies a decision that was made on the `assumed` standing, if that still holds."""
-    with registry.lock():
+    with registry.lock() as move:
         now = standing(registry)
         if (now.champion, now.held_fits) != (assumed.champion, assumed.held_fits):
             return False
-        if winner is not None:
-            _crown(registry, winner, now.champion)
-        champion = winner or now.champion
-        registry.set_alias("challenger", None if challenger == champion else challenger)
+        champion, moves = winner or now.champion, _crowning(registry, winner, now.champion)
+        move(moves | {"challenger": None if challenger == champion else challenger})
         if challenger and now.model:
             registry.tag(challenger, BEAT, now.model.recipe if decision.awaiting else "")
         if champion is not None:
@@ -60,15 +58,14 @@ def promote(
     """
     version = registry.version(reference)
     registry.load(version, fresh=True)  # What others cannot load must not become the champion.
-    with registry.lock():
+    with registry.lock() as move:
         aliases = registry.aliases()
         if aliases["champion"] == version.number:
             raise InputError(f"Version {version.number} is already the champion.")
         if over is not None and registry.version("champion").model.recipe != over:
             raise InputError("The champion has just changed. Look at `reco status`.")
-        _crown(registry, version.number, aliases["champion"])
-        if aliases["challenger"] == version.number:
-            registry.set_alias("challenger", None)
+        challenger = None if aliases["challenger"] == version.number else aliases["challenger"]
+        move(_crowning(registry, version.number, aliases["champion"]) | {"challenger": challenger})
         _lift_holds(registry, version)
         registry.record(version.number, "promoted", reason)
     return version
@@ -76,34 +73,35 @@ def promote(
 
 def rollback(registry: Registry) -> tuple[Version, Version]:
     """Restores the previous champion. Gives it, and the version that is now held back."""
+    registry.recover()
     before = registry.aliases()
     if before["champion"] is None or before["previous"] in (None, before["champion"]):
         raise InputError(f"'{registry.name}' has no previous champion to roll back to.")
     restored, rejected = registry.version("previous"), registry.version("champion")
     registry.load(restored, fresh=True)
-    with registry.lock():
+    with registry.lock() as move:
         if registry.aliases() != before:
             raise InputError(
                 "The champion has just changed. Look at `reco status`, then try again."
             )
         same_recipe = rejected.model.recipe == restored.model.recipe
         registry.tag(rejected.number, "rejected", "fit" if same_recipe else "recipe")
-        registry.set_alias("champion", restored.number)
-        sound = {version.number for version in registry.versions() if not version.rejected}
+        sound = {v.number for v in registry.versions() if not (v.rejected or "retired" in v.tags)}
         earlier = restored.tags.get("replaced")
-        registry.set_alias("previous", earlier if earlier in sound else None)
-        registry.set_alias("challenger", rejected.number)
+        previous = earlier if earlier in sound else None
+        move({"champion": restored.number, "previous": previous, "challenger": rejected.number})
         registry.record(
             restored.number, "rolled_back", f"Version {rejected.number} was rolled back."
         )
     return restored, rejected
 
 
-def _crown(registry: Registry, number: str, former: str | None) -> None:
+def _crowning(registry: Registry, number: str | None, former: str | None) -> Moves:
+    if number is None:
+        return {}
     if former is not None:
         registry.tag(number, "replaced", former)
-    registry.set_alias("champion", number)
-    registry.set_alias("previous", former)
+    return {"champion": number, "previous": former}
 
 
 def _lift_holds(registry: Registry, promoted: Version) -> None:

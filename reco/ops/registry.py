@@ -2,7 +2,8 @@
 
 import json
 import shutil
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any, Literal, TypeAlias
 
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from pydantic import BaseModel
 
 from reco.core.model import Model, as_model
@@ -22,10 +24,12 @@ from reco.recommender.recommender import Recommender
 
 Alias: TypeAlias = Literal["champion", "challenger", "previous"]
 ALIASES: tuple[Alias, ...] = ("champion", "challenger", "previous")
+Moves: TypeAlias = dict[Alias, str | None]
 
 SAVED_FOLDER = "recommender"
 _PREFIX = "reco."
 _HISTORY = "history."
+_MOVING = "moving"
 
 
 class Entry(BaseModel):
@@ -78,9 +82,33 @@ class Registry:
         self.project, self.name = project, name
         self.client = connect(project)
 
-    def lock(self) -> AbstractContextManager[None]:
-        """Held by whoever moves aliases, who must read them again once inside."""
-        return lease(self.client, self.name)
+    @contextmanager
+    def lock(self) -> Iterator[Callable[[Moves], None]]:
+        """Gives the way to move aliases, which must be read again once inside.
+
+        MLflow moves one at a time. So the moves are noted first, and the next holder finishes
+        those of one who died.
+        """
+        with lease(self.client, self.name) as is_held:
+
+            def move(moves: Moves) -> None:
+                if not is_held():
+                    raise RuntimeError(
+                        "This took so long that it lost the registry's lock. Try again."
+                    )
+                self.set_note(_MOVING, json.dumps(moves))
+                for alias, number in moves.items():
+                    self.set_alias(alias, number)
+                self.set_note(_MOVING, "")
+
+            if unfinished := self.note(_MOVING):
+                move(json.loads(unfinished))
+            yield move
+
+    def recover(self) -> None:
+        if self.note(_MOVING):
+            with self.lock():
+                pass
 
     def aliases(self) -> dict[str, str | None]:
         found = self._about().get("aliases", {})
@@ -161,6 +189,10 @@ class Registry:
 
     def load(self, version: Version, fresh: bool = False) -> Recommender:
         """From a local copy, which is fetched when it is absent, damaged or wanted fresh."""
+        if "retired" in version.tags:
+            raise InputError(
+                f"Version {version.number} was cleaned up. `versions` under [keep] keeps more."
+            )
         name = version.source.rsplit("/", 1)[-1]
         path, copy = f"models/{name}", self.project.state / "models" / f"{version.run_id}-{name}"
         saved = copy / path / "data" / SAVED_FOLDER
@@ -177,6 +209,11 @@ class Registry:
                 )
             self.client.download_artifacts(version.run_id, path, str(copy))
             return Recommender.load(saved)
+
+    def delete_files(self, version: Version) -> None:
+        """Its entry stays, with its history and any hold."""
+        root, _, name = version.source.rpartition("/")
+        get_artifact_repository(root, self.client.tracking_uri).delete_artifacts(name)
 
     def opens(self, version: Version) -> bool:
         try:

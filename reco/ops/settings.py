@@ -4,12 +4,14 @@ import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
 
-from pydantic import ConfigDict, Field, PositiveFloat, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
 
 from reco.core.model import AnyModel, Model, as_model
 from reco.data.conditions import Conditions
 from reco.data.dataset import Dataset
+from reco.data.reading.location import Location
 from reco.data.reading.settings import DataSettings, Section
 from reco.errors import InputError
 from reco.experiments.plan import Design
@@ -31,6 +33,12 @@ _DEFAULT_MODELS = (
 
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)]
+
+
+def _time_zone(name: str) -> str:
+    if name not in available_timezones():
+        raise ValueError(f"There is no time zone '{name}'. Write it as in Europe/Paris")
+    return name
 
 
 class Expectation(Section):
@@ -64,8 +72,34 @@ class Monitor(Section):
     max_age_days: PositiveFloat = 14.0
     retrain: bool = False
     """Whether a breach starts the pipeline."""
-    notify: str | None = None
-    """A Prefect notification block, such as "slack-webhook/alerts"."""
+
+
+class Keep(Section):
+    versions: PositiveInt = 10
+    """The latest, besides those with an alias or in a live test."""
+    runs: PositiveInt = 30
+    """Folders with reports. MLflow keeps every run's figures."""
+    list_days: Annotated[float, Field(ge=70)] = 400.0
+    """Of the log of served lists. Monitoring needs nine weeks."""
+
+
+class Export(Section):
+    out: Location
+    placement: str = "default"
+    k: PositiveInt = 10
+    table: str = "recommendations"
+
+
+class Schedule(Section):
+    """When each job runs, as cron. With "" it runs only when someone starts it."""
+
+    timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
+    retrain: str = "0 3 * * *"
+    check_live_test: str = "20 * * * *"
+    monitor: str = "0 7 * * *"
+    export: str = "0 6 * * *"
+    """It needs `[export]`."""
+    clean: str = "0 2 * * 0"
 
 
 class Settings(Section):
@@ -82,6 +116,11 @@ class Settings(Section):
     serving: Serving = Serving()
     promotion: Promotion = Promotion()
     monitor: Monitor = Monitor()
+    schedule: Schedule = Schedule()
+    export: Export | None = None
+    keep: Keep = Keep()
+    notify: str | None = None
+    """A Prefect notification block, such as "slack-webhook/alerts", for breaches and failures."""
     synthetic: bool = False
     """Marks made-up data, which is registered under a name of its own."""
 

@@ -10,13 +10,13 @@ from reco.experiments.comparison import Comparison
 from reco.experiments.offpolicy import OffPolicyResult
 from reco.report.text import heading, number, table, text
 
-_TITLES: dict[Method, str] = {
+TITLES: dict[Method, str] = {
     "replay": "Simulated A/B test (replay)",
     "simulation": "A/B test on simulated shoppers",
     "offpolicy": "Off-policy estimate",
     "live": "A/B test",
 }
-_CAVEATS: dict[Method, str] = {
+CAVEATS: dict[Method, str] = {
     "replay": "A replay counts only what users went on to take; an unseen item is no dislike.",
     "simulation": "The shoppers are made up, so this shows the method, and nothing of real users.",
     "offpolicy": "It takes a click to depend on the item and its position alone.",
@@ -36,7 +36,9 @@ def finding(result: AbResult) -> str:
     words = {"inconclusive": "is not shown to differ from"}.get(
         result.verdict, f"is {result.verdict} than"
     )
-    return f"{result.treatment} {words} {result.control} in {result.metric}: {_lift(result)}."
+    return (
+        f"{result.treatment} {words} {result.control} in {result.metric}: {lift_in_words(result)}."
+    )
 
 
 def advice(result: AbResult) -> str:
@@ -72,22 +74,21 @@ def ab_document(result: AbResult) -> dict[str, object]:
 def ab_view(result: AbResult) -> Iterator[RenderableType]:
     interleaved = ", interleaved" * result.interleaved
     yield heading(
-        f"{_TITLES[result.method]}{interleaved}: {result.treatment} against {result.control}"
+        f"{TITLES[result.method]}{interleaved}: {result.treatment} against {result.control}"
     )
     grid = table("arm", ">users", ">value", "against the control", "verdict")
     for name, arm in result.arms.items():
         against = result.comparisons.get(name)
-        compared = (_lift(against), against.verdict) if against else ("", "")
+        compared = (lift_in_words(against), against.verdict) if against else ("", "")
         grid.add_row(text(name), f"{arm.users:,}", number(arm.value, ".4g"), *compared)
     yield grid
     if isinstance(result, OffPolicyResult):
         yield _estimates(result)
     for name, other in result.other_metrics.items():
-        yield text(f"Also, {name}: {_lift(other)}.")
+        yield text(f"Also, {name}: {lift_in_words(other)}.")
     if result.paired:
-        yield text(
-            f"With both replayed for every user: {_lift(result.paired)}, {result.paired.verdict}."
-        )
+        both = f"{lift_in_words(result.paired)}, {result.paired.verdict}"
+        yield text(f"With both replayed for every user: {both}.")
     if result.srm_p_value == result.srm_p_value:
         yield text(f"The arms' sizes against the plan: p {_p(result.srm_p_value)}.")
     if result.users_in_several_arms:
@@ -101,7 +102,7 @@ def ab_view(result: AbResult) -> Iterator[RenderableType]:
     if result.sequential:
         yield text("The intervals allow for looking at any time.", "dim")
     if not (result.sequential and result.method == "live"):
-        yield text(_CAVEATS[result.method], "dim")
+        yield text(CAVEATS[result.method], "dim")
 
 
 @group()
@@ -121,7 +122,7 @@ def _estimates(result: OffPolicyResult) -> Iterator[RenderableType]:
     )
 
 
-def _lift(comparison: Comparison) -> str:
+def lift_in_words(comparison: Comparison) -> str:
     if comparison.p_value != comparison.p_value:
         return "too little data"
     if comparison.lift != comparison.lift:

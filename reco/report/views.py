@@ -1,9 +1,8 @@
-"""A run's results as rich renderables, for the terminal and the report alike."""
+"""A run's results as rich renderables, for the terminal."""
 
 from collections.abc import Iterator
-from io import StringIO
 
-from rich.console import Console, Group, RenderableType, group
+from rich.console import Group, RenderableType, group
 
 from reco.data.profile import SplitProfile
 from reco.evaluation.leaderboard import Candidate, K
@@ -12,7 +11,7 @@ from reco.report.data_views import data_view
 from reco.report.summary import PlacementResult, Summary
 from reco.report.text import heading, number, table, text
 
-_SPLITS = {
+SPLITS = {
     "time": "at two cutoffs in time",
     "last_events": "by each user's last events, as cutoffs in time left too few users",
     "hashed": "by a hash of user and item, as the events have no order in time",
@@ -36,16 +35,9 @@ def summary_view(summary: Summary) -> RenderableType:
     )
 
 
-def html_page(summary: Summary) -> str:
-    """The terminal's summary as one self-contained page."""
-    console = Console(record=True, width=100, file=StringIO())
-    console.print(summary_view(summary))
-    return console.export_html(inline_styles=True)
-
-
 def _split_view(split: SplitProfile) -> RenderableType:
     return text(
-        f"Split {_SPLITS[split.method]}: {split.train:,} events to train, "
+        f"Split {SPLITS[split.method]}: {split.train:,} events to train, "
         f"{split.validation:,} to choose, {split.test:,} to test."
     )
 

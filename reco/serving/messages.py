@@ -73,15 +73,18 @@ class Ask(Message):
     """Liked items, oldest first, or each with a rating, true or false. It joins the user's."""
     k: Length = 10
     placement: Id = "default"
+    """One from reco.toml, or default, similar, bought_together or trending."""
     context: Facts | None = None
     """The occasion, such as its `timestamp`."""
     profile: Facts | None = None
     """A visitor's attributes."""
     allow: Ids | None = None
+    """Only these items may be offered."""
     deny: Ids | None = None
     require: Annotated[list[Annotated[str, Field(max_length=500)]], Field(max_length=10)] = []
     """Conditions such as "price <= 20"."""
     explain: bool = False
+    """Adds each item's `reason`."""
     cursor: Annotated[str, Field(max_length=12 * MOST_PAGED)] | None = None
     """The last answer's `next`, for the page after it."""
 

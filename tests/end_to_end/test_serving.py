@@ -24,7 +24,7 @@ from reco.feedback import tables
 from reco.feedback.store import EventStore
 from reco.ops.project import Project
 from reco.ops.registry import Registry
-from sites import eventually, ids, register, running, shop_model
+from sites import eventually, ids, is_alive, register, running, shop_model
 from support import BIN, command, document, free_port, planted_events
 
 pytestmark = pytest.mark.slow
@@ -152,12 +152,6 @@ def test_the_alias_moves_under_load_and_then_to_a_damaged_version(tmp_path):
         children = psutil.Process(server.process.pid).children()
         server.process.kill()
         eventually(lambda: not any(map(is_alive, children)))
-
-
-def is_alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgresql"])

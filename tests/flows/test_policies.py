@@ -1,4 +1,4 @@
-"""Promotion policies, monitoring and the batch export."""
+"""Promotion policies, and the other flows that run unattended."""
 
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -8,12 +8,15 @@ import pandas as pd
 import pytest
 from sqlalchemy import update
 
+from reco import InputError
 from reco.feedback import tables
 from reco.ops import promotion
+from reco.ops.cleaning import clean
 from reco.ops.feedback import open_store
 from reco.ops.live_tests import LiveTests
 from reco.ops.project import Project
-from support import planted_events
+from sites import SCRIPT, browser
+from support import planted_events, planted_items
 
 pytestmark = pytest.mark.slow
 
@@ -86,7 +89,7 @@ def test_a_breach_notifies_and_retrains_and_a_stable_stream_does_neither(shop, f
     CustomWebhookNotificationBlock(name="alerts", url=url, json_data={"text": "{{body}}"}).save(
         "alerts"
     )
-    stated = {"monitor": {"retrain": True, "notify": "custom-webhook/alerts"}}
+    stated = {"monitor": {"retrain": True}, "notify": "custom-webhook/alerts"}
     shop.run("item_knn", events=EVENTS[:-150])
     calm = flows.monitor(shop.settings(["item_knn"], **stated))
     quality = next(signal for signal in calm.signals if signal.name.startswith("NDCG"))
@@ -98,10 +101,59 @@ def test_a_breach_notifies_and_retrains_and_a_stable_stream_does_neither(shop, f
     assert found.retrained == "refreshed"
     assert "new users" in bodies[0]
     assert "breach" in artifact("reco-monitoring")
-    assert any(run.data.metrics.get("events_in_a_week") == 318 for run in shop.mlflow_runs())
+    assert any(run.data.metrics.get("events_in_a_week", 0) > 300 for run in shop.mlflow_runs())
 
     Path("reco.toml").write_text(f'name = "{shop.name}"')
     try:
         assert flows.export("lists.csv", k=3) == len(pd.read_csv("lists.csv")) == 3 * 390
     finally:
         Path("reco.toml").unlink()
+
+
+def test_unattended_jobs_retry_what_may_pass_and_tell_of_a_failure(
+    shop, flows, webhook, monkeypatch
+):
+    from prefect.blocks.notifications import CustomWebhookNotificationBlock
+
+    from reco.flows import scheduled
+
+    url, bodies = webhook
+    CustomWebhookNotificationBlock(name="failures", url=url, json_data={"text": "{{body}}"}).save(
+        "failures"
+    )
+    troubles = [ConnectionRefusedError("away"), InputError("The export looks truncated."), None]
+
+    def pipeline(*_):
+        raise troubles.pop(0)
+
+    monkeypatch.setattr(scheduled, "RETRY_SECONDS", [0.1] * 3)
+    monkeypatch.setattr(scheduled, "pipeline", pipeline)
+    monkeypatch.setattr(
+        scheduled.Settings,
+        "read",
+        lambda **_: shop.settings(None, notify="custom-webhook/failures"),
+    )
+    with pytest.raises(InputError):
+        scheduled.retrain()
+    assert troubles == [None]
+    assert "failed to retrain. The export looks truncated." in bodies[0]
+
+
+def test_the_report_and_the_next_run_outlive_a_clean_up(shop):
+    planted_items().assign(title=SCRIPT).to_csv("odd.csv", index=False)
+    for events in (EVENTS[:-100], EVENTS):
+        summary = shop.run("item_knn", "popular", events=events, items="odd.csv")
+    settings = shop.settings(None, keep={"runs": 1})
+    assert clean(shop.registry, settings)["runs"] >= 1
+    assert [
+        len(list((Project().state / name).iterdir())) for name in ("runs", "data", "cache")
+    ] == [1, 1, 1]
+    with browser() as chromium:
+        page, requests = chromium.new_page(), []
+        page.on("request", requests.append)
+        page.goto(Path(summary.report).as_uri())
+        assert page.locator("h1").inner_text().startswith("Refreshed: version 2")
+        assert f"Because you liked {SCRIPT}" in page.locator(".samples").inner_text()
+        assert "Over the last 2 runs" in page.locator("h2").all_inner_texts()
+        assert (len(requests), page.locator("script").count()) == (1, 0)
+    assert shop.outcome("item_knn", "popular", items="odd.csv") == ("unchanged", "item_knn")

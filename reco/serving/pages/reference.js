@@ -2,6 +2,9 @@ let schemas;
 
 const resolved = (schema) => (schema.$ref ? schemas[schema.$ref.split("/").pop()] : schema);
 
+const prose = (text = "") =>
+  element("span", {}, ...text.split("`").map((part, n) => (n % 2 ? element("code", {}, part) : part)));
+
 function kindOf(schema) {
   if (schema.anyOf) return [...new Set(schema.anyOf.map(kindOf))].filter((kind) => kind !== "null").join(" or ");
   if (schema.enum) return schema.enum.join(" or ");
@@ -13,7 +16,7 @@ function fields(schema, prefix = "") {
   const { properties = {}, required = [] } = resolved(schema);
   return Object.entries(properties).flatMap(([name, field]) => {
     const kind = kindOf(field) + (required.includes(name) ? ", required" : "");
-    const cells = [element("code", {}, prefix + name), kind, field.description ?? ""];
+    const cells = [element("code", {}, prefix + name), kind, prose(field.description)];
     const inner = field.items?.$ref ? fields(field.items, `${name}[].`) : [];
     return [element("tr", {}, ...cells.map((cell) => element("td", {}, cell))), ...inner];
   });
@@ -47,7 +50,7 @@ function route(path, method, operation) {
     }
   }
   const summary = element("summary", {},
-    element("span", { className: "tag" }, method.toUpperCase()), element("b", {}, path), element("span", {}, operation.description));
+    element("span", { className: "tag" }, method.toUpperCase()), element("b", {}, path), prose(operation.description));
   return element("details", { className: "card" },
     summary, element("table", {}, ...fields(body ?? query)), input, element("button", { onclick }, "Send"), output);
 }

@@ -1,0 +1,58 @@
+"""Bounding the disk that a project takes. Events are never deleted."""
+
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from reco.data.timing import DAY
+from reco.feedback.store import now
+from reco.ops.feedback import existing_store
+from reco.ops.registry import Registry
+from reco.ops.run import Run
+from reco.ops.settings import Settings
+
+
+def clean(registry: Registry, settings: Settings) -> dict[str, int]:
+    """How many of each kind were removed. No run may be under way in the project's folder."""
+    project, keep = registry.project, settings.keep
+    store = existing_store(project, settings)
+    with registry.lock():  # So that none gets an alias meanwhile.
+        test = store.running_tests().get(registry.name) if store else None
+        used = {*registry.aliases().values(), *(test.versions if test else ())}
+        ours = [version for version in registry.versions() if "model" in version.tags]
+        old = [
+            v for v in ours[: -keep.versions] if v.number not in used and "retired" not in v.tags
+        ]
+        for version in old:
+            registry.tag(version.number, "retired", "true")
+    for version in ours:  # Also what an earlier clean-up had marked when it was cut short.
+        if version in old or "retired" in version.tags:
+            registry.delete_files(version)
+
+    runs = list(Run.latest_first(project))
+    # `reco ab simulate` and `reco report` need the last whole run, and a later one may resume.
+    whole = next((run for run in runs if Run.evidence.is_in(run) and Run.summary.is_in(run)), None)
+    needed = [run for run in (*runs[:1], whole) if run and Run.validation.is_in(run)]
+    fingerprints = {key for run in needed for key in (run.fingerprint, run.validation.exported)}
+    stale = [
+        folder
+        for name in ("data", "cache")
+        for folder in (project.state / name).glob("*")
+        if folder.name.partition("-")[0] not in fingerprints
+    ]
+    with project.lock("download"):
+        copies = _remove((project.state / "models").glob("*"))
+    since = now() - int(keep.list_days * DAY)
+    return {
+        "versions": len(old),
+        "runs": _remove(run.folder for run in runs[keep.runs :] if run != whole),
+        "copies": copies + _remove([*stale, *project.state.glob("tmp*")]),
+        "lists": store.forget_lists(since, test.id if test else None) if store else 0,
+    }
+
+
+def _remove(folders: Iterable[Path]) -> int:
+    chosen = list(folders)
+    for folder in chosen:
+        shutil.rmtree(folder, ignore_errors=True)
+    return len(chosen)

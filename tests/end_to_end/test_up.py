@@ -1,0 +1,80 @@
+"""`reco up`: Prefect, MLflow, the schedules and the API as real processes."""
+
+import os
+import signal
+import subprocess
+from contextlib import suppress
+
+import httpx
+import psutil
+import pytest
+
+from sites import eventually, is_alive
+from support import BIN, command, document, free_port, planted_events
+
+pytestmark = pytest.mark.slow
+
+SETTINGS = """
+models = ["item_knn"]
+[data]
+events = "events.csv"
+[schedule]
+timezone = "Asia/Tokyo"
+retrain = "* * * * *"
+check_live_test = ""
+monitor = "0 0 29 2 *"
+clean = ""
+"""
+
+
+def test_a_schedule_fires_learns_new_data_and_the_api_serves_it(tmp_path):
+    events = planted_events().sort_values("timestamp")
+    events[:-100].to_csv(tmp_path / "events.csv", index=False)
+    (tmp_path / "reco.toml").write_text(SETTINGS)
+    (tmp_path / "flows").mkdir()
+    (tmp_path / "flows/__init__.py").write_text("raise SystemExit('the wrong flows')")
+    first = document("run", cwd=tmp_path)
+    events.to_csv(tmp_path / "events.csv", index=False)
+
+    ports = {name: free_port() for name in ("api", "prefect", "mlflow")}
+    options = [f"--{name}-port={port}" for name, port in ports.items()]
+    env = {key: value for key, value in os.environ.items() if not key.startswith("PREFECT_")}
+    up = psutil.Popen(
+        [BIN / "reco", "up", *options], cwd=tmp_path, env=env, stdout=subprocess.PIPE, text=True
+    )
+
+    def post(name, path, **body):
+        return httpx.post(f"http://127.0.0.1:{ports[name]}{path}", json=body, timeout=60).json()
+
+    try:
+        assert {up.stdout.readline().rpartition(":")[2].strip() for _ in ports} == set(
+            map(str, ports.values())
+        )
+        assert "is taken" in command("ui", "--port", ports["mlflow"], cwd=tmp_path, status=2).stderr
+        earlier = httpx.get(
+            f"http://127.0.0.1:{ports['mlflow']}/api/2.0/mlflow/runs/get?run_id={first['run_id']}"
+        )
+        assert earlier.json()["run"]["info"]["status"] == "FINISHED"
+        assert (
+            post(
+                "prefect", "/api/task_runs/count", task_runs={"name": {"any_": ["train item_knn"]}}
+            )
+            >= 1
+        )
+
+        eventually(lambda: post("api", "/v1/preview", user="u0").get("version") == "2", 400)
+        deployments = post("prefect", "/api/deployments/filter")
+        retrain = next(one for one in deployments if one["entrypoint"].endswith("retrain"))
+        assert len(deployments) == 4
+        assert retrain["schedules"][0]["schedule"]["timezone"] == "Asia/Tokyo"
+        assert retrain["parameter_openapi_schema"]["properties"]["force"]["type"] == "boolean"
+        assert retrain["global_concurrency_limit"]["limit"] == 1
+    finally:
+        parts = up.children(recursive=True)
+        up.send_signal(signal.SIGINT)
+        with suppress(psutil.TimeoutExpired):
+            up.wait(120)
+        left = [part for part in (up, *parts) if is_alive(part)]
+        for part in left:
+            part.kill()
+    assert (up.returncode, left) == (0, [])
