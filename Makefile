@@ -5,10 +5,13 @@ UV := .tools/bin/uv
 RUN := $(UV) run --locked --python $(PYTHON) $(EXTRAS)
 BENCH ?= peers reading models
 
+# Without bytecode, every process would spend seconds on compiling the libraries again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install demo test quick lint bench
 
 install: $(UV)
-	$(UV) sync --locked --python $(PYTHON) $(EXTRAS)
+	$(UV) sync --compile-bytecode --locked --python $(PYTHON) $(EXTRAS)
 
 demo: $(UV)
 	$(RUN) reco demo
