@@ -93,10 +93,11 @@ class Auto(Model):
             return seconds < budget.left - reserve
 
         studies = self._studies(former, judge, fitter, affordable)
-        finalists = finals.run(_bests(studies))
+        attempts = [attempt for study in studies for attempt in study.attempts]
+        finalists = finals.run(_bests(studies), attempts)
         return Tuning(
             model=max(finalists, key=lambda attempt: attempt.quality).model,
-            attempts=[attempt for study in studies for attempt in study.attempts],
+            attempts=attempts,
             finalists=finalists,
         )
 

@@ -19,6 +19,8 @@ from reco.tuning.study import Attempt
 _MOST_PARTS, _MOST_WINDOWS, _USUAL_WINDOWS = 7, 6, 2
 _MANY_USERS, _SECONDS_FOR_MANY = 6000, 100
 _TREE_SECONDS_PER_USER = 0.001
+_MOST_FOR_A_PART = 0.5
+"""Of the time that is left, so that one slow part does not keep all others out."""
 
 
 @dataclass(frozen=True)
@@ -38,15 +40,17 @@ class ListFinals:
         parts = bests[:_MOST_PARTS]
         return self._seconds(parts, 1, 2) + self._ranker_seconds(parts, _MOST_WINDOWS)
 
-    def run(self, bests: Sequence[Attempt]) -> list[Attempt]:
+    def run(self, bests: Sequence[Attempt], attempts: Sequence[Attempt]) -> list[Attempt]:
         parts = _affordable(
-            bests, lambda some: self._seconds(some, 1 + self.refits, 2), self.budget
+            bests, attempts, lambda some: self._seconds(some, 1 + self.refits, 2), self.budget
         )
         if len(parts) < 2:
             return [bests[0]]
-        finalists = [self._judged(parts[0].model), self._judged(self._blend(parts))]
-        parts = _affordable(parts, lambda some: self._ranker_seconds(some, 1), self.budget)
-        if len(parts) > 1 and self._ranker_seconds(parts, 1) < self.budget.left:
+        finalists = [self._judged(bests[0].model), self._judged(self._blend(parts))]
+        parts = _affordable(
+            parts, attempts, lambda some: self._ranker_seconds(some, 1), self.budget
+        )
+        if len(parts) > 1:
             finalists.append(self._judged(self._ranker(parts)))
         return finalists
 
@@ -96,8 +100,8 @@ class RatingFinals:
     def seconds(self, bests: Sequence[Attempt]) -> float:
         return sum(1.2 * self.refits * a.fit_seconds + 2 * a.judge_seconds for a in bests)
 
-    def run(self, bests: Sequence[Attempt]) -> list[Attempt]:
-        parts, judge = _affordable(bests, self.seconds, self.budget), self.judge
+    def run(self, bests: Sequence[Attempt], attempts: Sequence[Attempt]) -> list[Attempt]:
+        parts, judge = _affordable(bests, attempts, self.seconds, self.budget), self.judge
         if len(parts) < 2:
             return [bests[0]]
         errors = np.column_stack([judge.errors(part.model) for part in parts]) / np.sqrt(judge.size)
@@ -112,14 +116,27 @@ class RatingFinals:
 
 
 def _affordable(
-    bests: Sequence[Attempt], seconds: Callable[[Sequence[Attempt]], float], budget: Budget
+    bests: Sequence[Attempt],
+    spares: Sequence[Attempt],
+    seconds: Callable[[Sequence[Attempt]], float],
+    budget: Budget,
 ) -> list[Attempt]:
-    """The best, and of the others in their order, those that the time allows."""
-    parts = [bests[0]]
-    for attempt in bests[1:]:
-        if len(parts) < _MOST_PARTS and seconds([*parts, attempt]) < budget.left:
-            parts.append(attempt)
-    return parts
+    """In their order, as time allows. A slow one gives way to the best quicker one of its kind."""
+    parts: list[Attempt] = []
+    left, spares = budget.left, sorted(spares, key=lambda attempt: -attempt.quality)
+    for best in bests:
+        siblings = (
+            a
+            for a in spares
+            if a.model.kind == best.model.kind
+            and a.quality > best.quality - 0.1 * abs(best.quality)
+        )
+        for option in (best, *siblings):
+            modest = seconds([option]) - seconds([]) < _MOST_FOR_A_PART * left
+            if modest and seconds([*parts, option]) < left and option not in parts:
+                parts.append(option)
+                break
+    return parts[:_MOST_PARTS]
 
 
 def _weighted(parts: Sequence[Attempt], weights: Sequence[float]) -> Weighted:
