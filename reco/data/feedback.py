@@ -33,6 +33,11 @@ def unit_weight(event: str | None, weights: Mapping[str, float]) -> float:
     return 1.0 if weight is None else weight
 
 
+def unreadable_ratings(units: Floats, ratings: Floats, scale: RatingScale | None) -> Bools:
+    """Without a scale, nothing tells a low rating from a high one, so its item is only seen."""
+    return np.asarray(~np.isnan(ratings) & (units == 1) & (scale is None))
+
+
 def without_users(data: Dataset, digests: Collection[str]) -> Dataset:
     if not digests:
         return data
@@ -71,7 +76,8 @@ def with_feedback(
     users = Vocabulary.of(data.users.ids.append(as_ids(stored["user"])))
     items = Vocabulary.of(data.items.ids.append([as_ids(stored["item"]), added]))
     rows, columns = users.find(as_ids(stored["user"])), items.find(as_ids(stored["item"]))
-    weights = units * stored["quantity"].fillna(1).to_numpy()
+    unreadable = unreadable_ratings(units, ratings[usable], scale)
+    weights = units * stored["quantity"].fillna(1).to_numpy() * ~unreadable
     # Of two ratings with one timestamp, the one that came in later counts.
     turns = stored[stored["rating"].notna()].groupby(["user", "item", "time"]).cumcount()
     times = stored["time"].to_numpy() + turns.reindex(stored.index, fill_value=0).to_numpy()
@@ -93,6 +99,8 @@ def with_feedback(
     data = _rebuilt(data, users, items, events)
     table = data.item_attributes
     note = f"The event store adds {new.sum():,} events; {(~new).sum():,} more are in the export."
+    if unreadable.any():
+        note += f" {unreadable.sum():,} ratings count only as seen until `scale` is set."
     if off := int(_off_the_scale(ratings, scale).sum()):
         note += f" Left out for a rating off the scale: {off:,}."
     return replace(

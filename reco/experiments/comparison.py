@@ -122,11 +122,12 @@ def independent(control: pd.DataFrame, treatment: pd.DataFrame, look: Look) -> C
 
 
 def _moments(users: pd.DataFrame) -> Any:
-    """tea-tasting takes ten times as long to find these."""
+    """For tea-tasting, with the spread of `rates`."""
     from tea_tasting.aggr import Aggregates
 
     values, names = users.to_numpy(float).T, list(users.columns)
-    spreads = np.cov(values).tolist()
+    plain = linearised(users["total"].to_numpy(), users["per"].to_numpy()).var()
+    spreads = (np.cov(values) * (rates(users).var() / plain if plain else 1)).tolist()
     pairs = {(a, b): spreads[i][j] for i, a in enumerate(names) for j, b in enumerate(names)}
     means = dict(zip(names, values.mean(axis=1).tolist(), strict=True))
     return Aggregates(len(users), means, {name: pairs[name, name] for name in names}, pairs)
@@ -148,4 +149,13 @@ def paired(control: pd.DataFrame, treatment: pd.DataFrame, look: Look) -> Compar
 
 
 def rates(users: pd.DataFrame) -> Floats:
-    return linearised(users["total"].to_numpy(), users["per"].to_numpy())
+    """Per-user values whose mean is the ratio, and whose spread gives its error.
+
+    A busy user draws the ratio towards their own, so each deviation is measured from the others'
+    ratio, as a jackknife does.
+    """
+    per = users["per"].to_numpy()
+    plain = linearised(users["total"].to_numpy(), per)
+    others = np.maximum(1 - per / per.sum(), 1e-9) / (1 - 1 / max(len(per), 2))
+    deviations = (plain - plain.mean()) / others
+    return np.asarray(plain.mean() + deviations - deviations.mean())

@@ -1,5 +1,6 @@
 """Anyone's A/B log or bandit log, through the reader that events go through."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +14,7 @@ from reco.arrays import Bools, Floats
 from reco.data.reading.columns.cells import Parsed, distinct, is_text, plain_column, spread
 from reco.data.reading.columns.ids import IdColumn, parse_ids
 from reco.data.reading.columns.numbers import CURRENCY, parse_numbers
-from reco.data.reading.roles import EVENT_ROLES, Roles, find_columns, plain
+from reco.data.reading.roles import EVENT_ROLES, Roles, find_columns
 from reco.data.reading.settings import Source
 from reco.data.reading.sources import read_table
 from reco.data.reading.sources.header import Wanted
@@ -59,9 +60,9 @@ def analyse_log(
     """A user's rows add up. Users who are in several arms are left out."""
     log = _read(source, _AB_ROLES, ("user", "arm", "metric"))
     users, column = log.ids["user"].codes, log.ids["arm"]
-    spelt = {name.casefold(): name for name in column.used[::-1]}
-    names = _control_first(sorted(spelt.values(), key=str.casefold), control, log)
-    arms = pd.Index(names).str.casefold().get_indexer(column.ids.str.casefold()).astype(np.int8)
+    spelt = {_key(name): name for name in column.used[::-1]}
+    names = _control_first([spelt[key] for key in sorted(spelt)], control, log)
+    arms = pd.Index(map(_key, names)).get_indexer(column.ids.map(_key)).astype(np.int8)
     arms, arm_of = arms[column.codes], np.full(len(log.ids["user"].ids), -1, np.int8)
     arm_of[users] = arms
     mixed = np.unique(users[arm_of[users] != arms])
@@ -72,6 +73,9 @@ def analyse_log(
     if "covariate" in sums:  # It describes the user, so each of their rows may repeat it.
         table["covariate"] = sums["covariate"] / np.maximum(np.bincount(users, None, len(table)), 1)
     by_arm = {name: table[arm_of == n] for n, name in enumerate(names)}
+    # A stray spelling in a few rows makes no arm, as its users are in a real one too.
+    if len(peopled := {name: arm for name, arm in by_arm.items() if len(arm)}) > 1:
+        by_arm, names = peopled, list(peopled)
     result = compare_arms("live", by_arm, _planned(shares, names), horizon)
     result.metric = f"{log.columns['metric']} per {log.columns.get('per', 'user')}"
     result.users_in_several_arms, result.notes = len(mixed), log.notes
@@ -158,14 +162,20 @@ def _numbers(column: pa.ChunkedArray, where: str, decimal: str | None) -> Parsed
     return numbers
 
 
+def _key(arm: str) -> str:
+    return unicodedata.normalize("NFKC", arm).casefold().rstrip(".")
+
+
 def _control_first(names: list[str], control: str | None, log: _Log) -> list[str]:
     if not 2 <= len(names) <= _MOST_ARMS:
         raise InputError(
             f"{log.name}, column '{log.columns['arm']}' holds {len(names):,} different values, "
             f"such as '{names[0]}'. A test has 2 to {_MOST_ARMS} arms."
         )
-    usual = next((name for word in _CONTROLS for name in names if word == plain(name)), None)
-    usual = usual or next((name for name in names if "control" in plain(name)), names[0])
+    usual = next((name for word in _CONTROLS for name in names if word == _key(name)), None)
+    usual = usual or min(
+        (name for name in names if "control" in _key(name)), key=len, default=names[0]
+    )
     first = usual if control is None else _named(control, names)
     return [first, *(name for name in names if name != first)]
 
@@ -179,6 +189,6 @@ def _planned(shares: Mapping[str, float], names: Sequence[str]) -> list[float] |
 
 def _named(arm: str, names: Sequence[str]) -> str:
     for name in names:
-        if name.casefold() == arm.casefold():
+        if _key(name) == _key(arm):
             return name
     raise InputError(f"The log has no arm '{arm}'. {suggestion(arm, names)}")

@@ -9,7 +9,7 @@ import numpy as np
 from reco.arrays import Bools, Floats, Hashes, Ints, starts_of
 from reco.core.ranking import SOURCE_NAMES, Ranking, Source
 from reco.data.conditions import meeting
-from reco.data.feedback import unit_weight, user_digest
+from reco.data.feedback import unit_weight, unreadable_ratings, user_digest
 from reco.data.histories import Histories
 from reco.data.queries import Queries
 from reco.data.reading.event_types import settled_after
@@ -160,11 +160,13 @@ class Clerk:
         flat = [deed for own in deeds for deed in sorted(own, key=_time)]
         ids, events, ratings, quantities, times = zip(*flat, strict=True)
         units = np.array([self._unit(event) for event in events])
+        unreadable = unreadable_ratings(units, np.array(ratings, np.float32), self.model.scale)
+        weights = units * [quantity or 1 for quantity in quantities] * ~unreadable
         fresh = replace(
             past,
             starts=starts_of(np.array([len(own) for own in deeds])),
             items=np.array([self.catalogue.items.index(item) for item in ids], np.int32),
-            weights=(units * [quantity or 1 for quantity in quantities]).astype(np.float32),
+            weights=weights.astype(np.float32),
             ratings=np.array(ratings if self.model.scale else [None] * len(ids), np.float32),
             times=np.array(times, np.int64),
         )

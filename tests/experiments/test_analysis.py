@@ -139,7 +139,7 @@ def test_the_p_value_is_the_delta_methods_over_users_and_for_means_welchs():
     result = compare_arms("replay", dict(zip("ab", arms, strict=True)))
     assert result.lift == pytest.approx(second / first - 1)
     z = (second - first) / np.sqrt(first_variance + second_variance)
-    assert result.p_value == pytest.approx(2 * norm.sf(abs(z)), rel=1e-2)
+    assert result.p_value == pytest.approx(2 * norm.sf(abs(z)), rel=0.1)
     means = compare_arms(
         "live", {name: arm.assign(per=1) for name, arm in zip("ab", arms, strict=True)}
     )

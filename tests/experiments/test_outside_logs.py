@@ -66,7 +66,7 @@ def test_rows_add_up_by_user_and_users_in_two_arms_are_left_out(tmp_path):
     strays = pd.DataFrame(
         {
             "user": [0, 1, 2, None],
-            "variant": ["b NEW", "old", "B new", "old"],
+            "variant": ["b NEW.", "old", "**old**", "old"],
             "clicked": True,
             "shown": 1,
         }

@@ -3,13 +3,19 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
 import reco
+from postgres import new_database
+from reco.data.feedback import with_feedback
+from reco.data.reading.location import Location
+from reco.data.reading.settings import DataSettings
 from reco.feedback import tables
-from sites import eventually, ids, shop_items, shop_model, site
+from reco.feedback.store import EventStore
+from sites import eventually, ids, shop_data, shop_items, shop_model, site
 from support import genre_of, planted_ratings, planted_sides
 
 
@@ -246,3 +252,28 @@ def test_an_erased_user_is_a_stranger_and_leaves_no_new_trace(client, store):
     assert client.ask("events", events=events) == {"stored": 1, "duplicates": 0, "erased": 1}
     assert set(store.events()["user"]) == {"u1"}
     assert list(logged(client)["user_id"]) == ["nobody"]
+
+
+def test_a_rating_on_no_known_scale_is_no_like(client, store):
+    client.ask("events", events=[{"user": "new", "item": "horror1", "rating": 1}])
+    assert client.get("/v1/history?user=new").json()["items"][0]["liked"] is False
+    data = with_feedback(shop_data(), store.events(), [], DataSettings())
+    assert (len(data), data.strengths.nnz) == (len(shop_data()) + 1, shop_data().strengths.nnz)
+
+
+def test_when_postgresql_drops_every_connection_nothing_is_lost(postgres):
+    store, event = (
+        EventStore(Location(url := new_database(postgres))),
+        {"user": "u0", "item": "horror1"},
+    )
+    with site(store) as client:
+        client.ask(user="u0")
+        with psycopg.connect(url) as other:
+            other.execute(
+                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+                "WHERE datname = current_database() AND pid <> pg_backend_pid()"
+            )
+        assert len(client.listed(user="u0")) == 10
+        assert client.ask("events", events=[event])["stored"] == 1
+        assert len(logged(client)) == 2
+        eventually(lambda: ids(client.get("/v1/history?user=u0").json())[0] == "horror1")
