@@ -85,7 +85,11 @@ def estimate(log: pd.DataFrame, policy: str) -> OffPolicyResult:
         largest_weight=float(weights.max()),
         unsupported=max(never_shown, 1 - mean_weight.interval[1]),
     )
-    if doubt := _doubt(result, _effective(earned)):
+    # Also the expected count, as a log whose heavy weights met no reward only looks steady.
+    earners = min(
+        _effective(earned), result.ess * (weights @ (rewards != 0)) / (weights.sum() or 1)
+    )
+    if doubt := _doubt(result, earners):
         result.verdict = result.comparisons[policy].verdict = "withheld"
         result.notes.append(doubt)
     return result

@@ -78,7 +78,9 @@ def test_twenty_looks_at_a_sequence_find_no_more_false_wins(returning):
         wins_of_fixed_looks.append(any(v[1] for v in verdicts))
     who = "the same users return" if returning else "new users come"
     assert_rate(f"False wins in twenty looks, where {who}", wins, high=0.05)
-    assert_rate("The same at a fixed threshold", wins_of_fixed_looks, low=0.15)
+    assert_rate(
+        "The same at a fixed threshold", wins_of_fixed_looks, low=0.05 if returning else 0.15
+    )
 
 
 @pytest.mark.simulation

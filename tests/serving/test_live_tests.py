@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
@@ -168,6 +169,7 @@ def test_cuped_uses_what_users_did_before_the_test(tmp_path):
 @pytest.mark.simulation
 def test_off_policy_intervals_from_the_servers_log_cover_the_shoppers_truth(tmp_path):
     shop = synthetic_shop(users=3000, items=40)
+    shop = replace(shop, appeal=100 * shop.appeal)  # Or the log would hold too few clicks.
     models = [reco.fit(kind, reco.load(shop.events)) for kind in ("popular", "item_knn")]
     rules, covered = (
         {"default": {"exploration": 0.7, "exploration_depth": 40}},
