@@ -1,6 +1,5 @@
 """The `reco ab` commands of live tests."""
 
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -116,7 +115,7 @@ def _show(tests: "LiveTests", test: "LiveTest", result: "AbResult | None", as_js
         if running
         else f"has ended. {test.outcome}"
     )
-    if running and datetime.now(UTC) > plan.deadline:
+    if running and plan.overdue:
         state = "has reached its deadline. `reco ab check` acts on it."
     notice(f"Test {plan.id} {state}")
     show_ab(result or tests.result(test), as_json, plan=plan, running=running, outcome=test.outcome)

@@ -13,6 +13,7 @@ from reco.data.dataset import Dataset
 from reco.data.item_changes import ADDED, ItemChange, with_changes
 from reco.data.ratings import RatingScale
 from reco.data.reading.event_types import settled_after, weight_of
+from reco.data.reading.events import off_the_scale
 from reco.data.reading.load import stated_scale
 from reco.data.reading.settings import DataSettings
 from reco.data.timing import DAY
@@ -67,7 +68,8 @@ def with_feedback(
     scale = data.scale
     if settings.scale or not len(data):  # Or a few ratings would set the scale for all events.
         scale = scale or stated_scale(ratings, settings)
-    usable = (units != 0) & ~_off_the_scale(ratings, scale)
+    off_scale = off_the_scale(ratings, (scale.low, scale.high) if scale else (-np.inf, np.inf))
+    usable = (units != 0) & ~off_scale
     if not usable.any() and not changes:
         return data
 
@@ -101,7 +103,7 @@ def with_feedback(
     note = f"The event store adds {new.sum():,} events; {(~new).sum():,} more are in the export."
     if unreadable.any():
         note += f" {unreadable.sum():,} ratings count only as seen until `scale` is set."
-    if off := int(_off_the_scale(ratings, scale).sum()):
+    if off := int(off_scale.sum()):
         note += f" Left out for a rating off the scale: {off:,}."
     return replace(
         data,
@@ -115,11 +117,6 @@ def described(data: Dataset, items: Collection[str]) -> set[str]:
     table = data.item_attributes
     rows = np.append(table.notna().any(axis=1) | (not len(table.columns)), False)
     return {item for item in items if rows[data.items.index(item)]}
-
-
-def _off_the_scale(ratings: Floats, scale: RatingScale | None) -> Bools:
-    low, high = (scale.low, scale.high) if scale else (-np.inf, np.inf)
-    return np.asarray((ratings < np.float32(low)) | (ratings > np.float32(high)))
 
 
 def _exported(data: Dataset, theirs: dict[str, Any], ours: dict[str, Any]) -> Bools:

@@ -1,7 +1,7 @@
 """What is settled before a live test starts, and never changes while it runs."""
 
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field, PositiveInt
@@ -58,3 +58,7 @@ class Plan(Design):
     @property
     def deadline(self) -> datetime:
         return self.started + timedelta(days=self.days)
+
+    @property
+    def overdue(self) -> bool:
+        return datetime.now(UTC) > self.deadline

@@ -81,11 +81,7 @@ class LiveTests:
     def end_if_overdue(self) -> None:
         """The policy's own test waits for the policy, which may yet promote."""
         test = self.latest()
-        if (
-            test
-            and not (test.stopped or test.plan.automatic)
-            and datetime.now(UTC) > test.plan.deadline
-        ):
+        if test and not (test.stopped or test.plan.automatic) and test.plan.overdue:
             self.stop(test, self.result(test), "It reached its deadline.")
 
     def end_if_showing(self, rolled_back: str) -> str | None:
@@ -100,7 +96,7 @@ class LiveTests:
         if test is None or test.stopped is not None:
             return self._start_if_due(), None
         plan, result, registry = test.plan, self.result(test), self._registry
-        late = datetime.now(UTC) > plan.deadline
+        late = plan.overdue
         if not plan.automatic:
             why = "It reached its deadline." if late else None
         elif any(registry.version(number).rejected for number in plan.versions):

@@ -1,7 +1,6 @@
 """A live test's part in a request: which version answers, or which two."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,7 @@ def versions_for(champion: Clerk, ask: Ask, loaded: Callable[[str], bool]) -> tu
     plan = champion.test
     if plan is None or ask.user is None or plan.placement not in (None, ask.placement):
         return ()
-    if datetime.now(UTC) > plan.deadline or not all(map(loaded, plan.versions)):
+    if plan.overdue or not all(map(loaded, plan.versions)):
         return ()
     if plan.interleave:  # Two lists that each keep a cap could break it together.
         return () if champion.shelf(ask.placement).placement.cap else plan.versions

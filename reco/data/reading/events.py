@@ -70,7 +70,7 @@ def read_events(source: EventSource, settings: DataSettings) -> Events:
             )
         faults["no timestamp"] = times.empty
     if ratings:
-        faults[OFF_THE_SCALE] = _off_the_scale(ratings.values, settings.scale)
+        faults[OFF_THE_SCALE] = off_the_scale(ratings.values, settings.scale)
     if amounts:
         faults["weight too large"] = np.abs(amounts.values) > _LARGEST
     if units is not None:
@@ -160,7 +160,7 @@ def _are_headers(table: Table, at: dict[str, int], users: IdColumn, items: IdCol
     return found & items.holds(item) if found.any() else found
 
 
-def _off_the_scale(ratings: Floats, stated: tuple[float, float] | None) -> Bools:
+def off_the_scale(ratings: Floats, stated: tuple[float, float] | None) -> Bools:
     low, high = stated or usual_range(ratings)
     return np.asarray((ratings < np.float32(low)) | (ratings > np.float32(high)))
 
