@@ -4,12 +4,13 @@ from pathlib import Path
 
 from reco.data.profile import SplitProfile
 from reco.data.reading.settings import DataSettings
-from reco.flows.orchestration import log, stage, step
+from reco.flows.orchestration import log, publish, stage, step
 from reco.ops import validation
 from reco.ops.project import Project
 from reco.ops.run import Run
 from reco.ops.settings import Settings
 from reco.ops.tracking import Tracker
+from reco.report.data_views import checks_view
 
 
 @stage
@@ -44,6 +45,7 @@ def check_data(folder: Path, accept_changes: bool) -> None:
     run = Run(folder)
     validation.check_data(run, accept_changes)
     if run.validation.problems:
+        publish("validation", "Why the data was refused", checks_view(run.validation))
         tracker = Tracker(run)
         tracker.close(tracker.open(), failed=True)
     validation.require_usable(run.validation)

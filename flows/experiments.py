@@ -33,7 +33,7 @@ def replay_events(folder: Path, control: str | None, treatment: str | None) -> N
     own = Run.registration.is_in(run) and not Run.ab.is_in(run)
     run.ab = result = replay_test(*choose_arms(run, control, treatment), K)
     Tracker(run).log_ab(run.registration.run_id if own else None, result)
-    publish("replay", ab_view(result))
+    publish("replay", "A simulated A/B test", ab_view(result))
 
 
 @stage
@@ -49,5 +49,5 @@ def follow_policy(settings: Settings) -> str:
     ).follow_policy()
     log.info(news)
     if result:
-        publish("live-test", Group(text(news), ab_view(result)))
+        publish("live-test", "The live test so far", Group(text(news), ab_view(result)))
     return news

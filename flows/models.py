@@ -9,6 +9,7 @@ from reco.flows.orchestration import log, stage, step
 from reco.ops.promotion import standing
 from reco.ops.registry import Registry
 from reco.ops.run import Run
+from reco.ops.transient import is_of_the_surroundings
 from reco.tuning import Auto
 from reco.tuning.progress import progress_bar
 
@@ -68,18 +69,22 @@ def test_challenger(folder: Path) -> None:
 
 def _tuned(run: Run, candidate: Candidate, auto: Auto) -> Candidate:
     """On the validation part, starting from the champion's recipe."""
-    log.info("  Tuning for %s", f"{auto.trials} trials" if auto.trials else f"{auto.budget:g} s")
-    former = standing(Registry(run.project, run.settings.registered_name)).model
-    with run.fitter.scratch() as fitter, progress_bar("  Tuning") as progress:
-        # It is fitted again to meet the test part, and once more to be served.
-        run.tuning = tuning = auto.tune(
-            run.split.test.past,
-            fitter,
-            method=run.split_profile.method,
-            former=former,
-            refits=2,
-            progress=progress,
+    if (tuning := run.unfinished_tuning(auto)) is None:
+        log.info(
+            "  Tuning for %s", f"{auto.trials} trials" if auto.trials else f"{auto.budget:g} s"
         )
+        former = standing(Registry(run.project, run.settings.registered_name)).model
+        with run.fitter.scratch() as fitter, progress_bar("  Tuning") as progress:
+            # It is fitted again to meet the test part, and once more to be served.
+            tuning = auto.tune(
+                run.split.test.past,
+                fitter,
+                method=run.split_profile.method,
+                former=former,
+                refits=2,
+                progress=progress,
+            )
+    run.keep_tuning(auto, tuning)
     return candidate.model_copy(update={"model": tuning.model, "tuned": True})
 
 
@@ -90,8 +95,8 @@ def _attempt(
         return entry
     try:
         return work(run, entry)
-    except OSError:
-        raise  # A full disk is no fault of the candidate's.
     except Exception as error:
+        if is_of_the_surroundings(error):
+            raise
         log.warning("  %s failed: %s", entry.name, error)
         return entry.failed(error)

@@ -2,7 +2,8 @@
 
 from prefect.events import emit_event
 
-from reco.flows.orchestration import log, notify, publish, stage, step
+from reco.flows.alerts import notify
+from reco.flows.orchestration import log, publish, stage, step
 from reco.flows.whole import pipeline
 from reco.ops import monitoring
 from reco.ops.journal import Journal
@@ -32,7 +33,7 @@ def measure(settings: Settings) -> Monitoring:
     log.info("Measuring")
     found = monitoring.monitor(Registry(Project(), settings.registered_name), settings)
     Journal(Project(), settings.registered_name).log_monitoring(found)
-    publish("monitoring", monitoring_view(found))
+    publish("monitoring", "Drift and live quality", monitoring_view(found))
     return found
 
 

@@ -1,29 +1,33 @@
-"""How our flows and tasks are declared, and how Prefect's temporary server is looked after."""
+"""How our flows and tasks are declared."""
 
 import logging
+import os
 import textwrap
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import wraps
-from importlib import import_module
 from io import StringIO
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 from uuid import UUID
 
 from prefect import Flow, Task, flow, get_client, task
 from prefect.artifacts import create_markdown_artifact
-from prefect.blocks.core import Block
 from prefect.cache_policies import NO_CACHE
+from prefect.events.worker import EventsWorker
 from prefect.exceptions import ObjectNotFound
+from prefect.logging.handlers import APILogWorker
 from prefect.runtime import flow_run, task_run
 from prefect.settings import get_current_settings
 from rich.console import Console, RenderableType
 
-from reco.errors import InputError
-from reco.ops.settings import Settings
+from reco.flows.recovery import close_leftovers
+from reco.ops.jobs import current_job, under_way
+from reco.ops.parts import TEMPORARY
+from reco.ops.project import Project
+from reco.ops.transient import suppress_transient
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -39,12 +43,21 @@ def stage(function: Callable[P, R]) -> Flow[P, R]:
 
     @wraps(function)
     def body(*args: P.args, **kwargs: P.kwargs) -> R:
-        try:
+        if current_job.get():
             return function(*args, **kwargs)
+        try:
+            with under_way(Project(), flow_run.id):
+                with suppress_transient():  # They stay for the next job, and this one may retry.
+                    close_leftovers()
+                return function(*args, **kwargs)
         finally:
             _wait_for_records()
 
-    return flow(name=f"reco-{function.__name__.replace('_', '-')}", persist_result=False)(body)
+    return flow(
+        name=f"reco-{function.__name__.replace('_', '-')}",
+        flow_run_name=lambda: f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}",  # Prefect's are at random.
+        persist_result=False,
+    )(body)
 
 
 def step(name: str) -> Callable[[Callable[P, R]], Task[P, R]]:
@@ -61,39 +74,22 @@ def step(name: str) -> Callable[[Callable[P, R]], Task[P, R]]:
     return declare
 
 
-def publish(key: str, view: RenderableType) -> None:
+def publish(key: str, about: str, view: RenderableType) -> None:
     """As an artifact of the run. Indented, it is a block of code, so users' text stays text."""
     console = Console(width=110, file=(page := StringIO()), color_system=None)
     console.print(view)
-    create_markdown_artifact(textwrap.indent(page.getvalue(), "    "), key=f"reco-{key}")
+    create_markdown_artifact(textwrap.indent(page.getvalue(), "    "), f"reco-{key}", about)
 
 
-def notify(settings: Settings, subject: str, body: str) -> None:
-    if settings.notify:
-        try:
-            channel: Any = Block.load(settings.notify)
-        except ValueError:
-            message = f"Prefect has no block '{settings.notify}'. `notify` takes TYPE/NAME."
-            raise InputError(message) from None
-        channel.notify(body, subject)
-
-
-def warm_up(*modules: str) -> None:
-    """Imports these slow modules while the temporary server starts."""
-    if get_current_settings().api.url:
-        return
-    from prefect.server.api.server import SubprocessASGIServer
-
-    with ThreadPoolExecutor(1) as pool:
-        started = pool.submit(SubprocessASGIServer().start)
-        for module in modules:
-            import_module(module)
-        started.result()
+def send_last_logs() -> None:
+    """Prefect would do so at exit, when a temporary server has gone."""
+    APILogWorker.drain_all()
+    EventsWorker.drain_all()
 
 
 def _wait_for_records() -> None:
     """The temporary server ends with this process, and would lose what it had yet to write."""
-    if flow_run.parent_flow_run_id or get_current_settings().api.url or not _latest_task:
+    if not _latest_task or (get_current_settings().api.url and TEMPORARY not in os.environ):
         return
     deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
     with get_client(sync_client=True) as client:

@@ -12,7 +12,7 @@ from reco.files import write_text
 from reco.flows.data import build_matrices, validate
 from reco.flows.experiments import follow_policy, simulate_ab
 from reco.flows.models import evaluate, train
-from reco.flows.orchestration import stage, step
+from reco.flows.orchestration import publish, stage, step
 from reco.flows.releases import OVERTAKEN, promote, register
 from reco.ops.project import Project
 from reco.ops.registry import Registry
@@ -22,7 +22,10 @@ from reco.ops.settings import Settings
 from reco.ops.tracking import Tracker
 from reco.ops.validation import ACCEPTED
 from reco.recommender.recommender import Recommender
+from reco.report.data_views import checks_view
+from reco.report.page import charts
 from reco.report.summary import PlacementResult, Summary
+from reco.report.views import decision_view, leaderboard_view
 
 _LAST_RUN = "last_run"
 _UNCHANGED = Decision(
@@ -93,6 +96,7 @@ def summarise(folder: Path) -> None:
         run_id=run_id,
     )
     _publish(run, summary)
+    run.finish()
     if summary.decision != OVERTAKEN:
         registry.set_note(_LAST_RUN, f"{run.signature} {run_id}")
 
@@ -132,7 +136,13 @@ def _publish(run: Run, summary: Summary) -> None:
     registry = Registry(run.project, summary.name)
     report, page = run.folder / "report.html", report_page(summary, registry, run.settings)
     write_text(report, page)
-    run.summary = summary = summary.model_copy(update={"report": str(report)})
     tracker = Tracker(run)
+    links = {"report": str(report), "comparison": tracker.link()}
+    run.summary = summary = summary.model_copy(update=links)
     tracker.attach(summary.run_id, "report.html", page)
     tracker.attach(summary.run_id, "summary.json", summary)
+    for name, chart in charts(summary).items():
+        tracker.attach(summary.run_id, f"plots/{name}.svg", chart)
+    publish("validation", "The data, and its checks", checks_view(summary.data))
+    publish("leaderboard", "The candidates, the best first", leaderboard_view(summary.leaderboard))
+    publish("decision", summary.decision.outcome.capitalize(), decision_view(summary))

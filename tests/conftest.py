@@ -1,13 +1,15 @@
 import os
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from postgres import new_database, postgres_server
+from postgres import Postgres, new_database
 from reco.data.reading.location import Location
 from reco.feedback.store import EventStore
-from support import EFFORT
+from support import EFFORT, free_port
 
 settings.register_profile(
     "seeded",
@@ -36,8 +38,8 @@ def real_data():
 @pytest.fixture(scope="session")
 def postgres():
     """The URL of a real server, with a password that is easy to look for."""
-    with postgres_server() as url:
-        yield url
+    with Postgres(free_port()) as server:
+        yield server.url
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -59,3 +61,19 @@ def folder(tmp_path, monkeypatch):
     """An empty project folder as the working directory."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def webhook():
+    bodies = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            bodies.append(self.rfile.read(int(self.headers["content-length"])).decode())
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", bodies
+        server.shutdown()

@@ -14,7 +14,6 @@ from pathlib import Path
 import httpx
 import numpy as np
 import psutil
-import pytest
 from fastapi.testclient import TestClient
 
 import reco
@@ -27,7 +26,7 @@ from reco.serving.app import create_app
 from reco.serving.clerk import Clerk
 from reco.serving.metrics import Metrics
 from reco.serving.service import Service
-from support import BIN, free_port, planted_events, planted_items
+from support import BIN, free_port, lacking, planted_events, planted_items
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"
 
@@ -90,14 +89,14 @@ def register(folder, model, alias=None):
     return version
 
 
-def eventually(condition, seconds=120):
+def eventually(condition, seconds=120, pause=0.1):
     deadline = time.monotonic() + seconds
     while True:
         with suppress(httpx.TransportError):
             if found := condition():
                 return found
         assert time.monotonic() < deadline, "It never happened"
-        time.sleep(0.1)
+        time.sleep(pause)
 
 
 def is_alive(process):
@@ -157,6 +156,6 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+        lacking("Chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)

@@ -2,23 +2,20 @@
 
 import json
 import os
-import signal
-import socket
 import subprocess
 import sys
-import time
-import urllib.request
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import reco
 from reco.core.model import Model, model_kinds
 from reco.core.scorer import Scorer
+from reco.ops.stack import free_port as free_port
 
 KINDS = sorted(
     kind
@@ -147,26 +144,5 @@ def document(*arguments, **options):
     return json.loads(command(*arguments, "--json", **options).stdout, parse_constant=refuse)
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-@contextmanager
-def server(arguments, health_url, cwd, env):
-    with (cwd / "server.log").open("a") as log:
-        process = subprocess.Popen(
-            arguments, cwd=cwd, env=os.environ | env, stdout=log, stderr=log, start_new_session=True
-        )
-    try:
-        for _ in range(600):
-            with suppress(OSError), urllib.request.urlopen(health_url, timeout=5):
-                break
-            assert process.poll() is None, (cwd / "server.log").read_text()
-            time.sleep(0.25)
-        yield
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+def lacking(program):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")

@@ -18,6 +18,7 @@ from reco.cli import (
 )
 from reco.cli.output import fail
 from reco.errors import InputError
+from reco.startup import spare_the_collector
 
 app = typer.Typer(
     help="Train, evaluate, promote and ask recommenders. Start with `reco demo`.",
@@ -64,6 +65,7 @@ app.add_typer(_ab, name="ab")
 
 
 def main() -> None:
+    spare_the_collector()
     try:
         app()
     except InputError as error:
@@ -72,5 +74,8 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("RECO_DEBUG"):
             raise
-        fail(f"{type(error).__name__}: {error}\nRECO_DEBUG=1 shows the traceback.")
+        from reco.ops.transient import in_plain_words
+
+        unforeseen = f"{type(error).__name__}: {error}\nRECO_DEBUG=1 shows the traceback."
+        fail(in_plain_words(error) or unforeseen)
         sys.exit(1)

@@ -17,28 +17,30 @@ Port = Annotated[int, typer.Option(min=1, max=65535)]
 def up(api_port: Port = 8000, prefect_port: Port = 4200, mlflow_port: Port = 5000) -> None:
     """Start Prefect, MLflow, the schedules and the API on this machine. Ctrl-C stops them all."""
     from reco.data.reading.location import without_secrets
+    from reco.ops.journal import Journal
+    from reco.ops.parts import api_part, mlflow_part, prefect_part
     from reco.ops.project import Project
-    from reco.ops.stack import Part, mlflow_part, prefect_part, run_together
+    from reco.ops.stack import Part, run_together
 
     project, settings = Project(), read_settings()
     notice("Starting")
-    open_registry(settings)  # Made once, before several processes would try.
+    # The store is made once, before several processes would try.
+    page = Journal(project, served_settings().registered_name).page()
     parts = {
         "MLFLOW_TRACKING_URI": mlflow_part(project, mlflow_port),
         "PREFECT_API_URL": prefect_part(project, prefect_port),
     }
     servers = [part for variable, part in parts.items() if not os.environ.get(variable)]
-    servers.append(
-        api := Part("API", ["reco", "serve", "--port", str(api_port)], api_port, "/healthz")
-    )
+    servers.append(api := api_part(api_port))
     prefect = parts["PREFECT_API_URL"]
     runner = Part("Schedules", ["reco", "schedule"], env=prefect.env if prefect in servers else {})
 
     def ready() -> None:
         print(f"API and explorer  {api.url}")
         for variable, part in parts.items():
+            own = part.url + (page if part.name == "MLflow" else "")
             print(
-                f"{part.name:<17} {without_secrets(os.environ.get(variable) or part.url)}",
+                f"{part.name:<17} {without_secrets(os.environ.get(variable, '')) or own}",
                 flush=True,
             )
         notice(f"The logs are in {project.state / 'logs'}. Ctrl-C stops everything.")
@@ -54,7 +56,8 @@ def ui(
     """Start MLflow alone, to compare this project's runs."""
     from reco.data.reading.location import without_secrets
     from reco.ops.journal import Journal
-    from reco.ops.stack import mlflow_part, run_together
+    from reco.ops.parts import mlflow_part
+    from reco.ops.stack import run_together
 
     if uri := os.environ.get("MLFLOW_TRACKING_URI"):
         raise InputError(

@@ -1,7 +1,9 @@
 """Options that several commands share, and the project that they act on."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from reco.cli.data_options import DataOptions
@@ -68,13 +70,22 @@ def with_a_champion() -> tuple["Registry", "Settings"]:
 
 @contextmanager
 def orchestrated(*slow_modules: str) -> Iterator[None]:
-    """Around a flow."""
-    show_progress()
-    with between_runs():
-        notice("Starting Prefect and MLflow")
-        from reco.flows.orchestration import warm_up
+    """Around a flow. The slow modules are imported while Prefect's temporary server starts."""
+    from reco.ops.parts import temporary_prefect_part
+    from reco.ops.project import Project
+    from reco.ops.stack import Stack
 
-        warm_up(*slow_modules)
+    show_progress()
+    with between_runs(), Stack(Project()) as stack:
+        notice("Starting Prefect and MLflow")
+        if not os.environ.get("PREFECT_API_URL"):
+            stack.start(server := temporary_prefect_part(Project()))
+            os.environ.update(server.env)
+            for module in ("reco.flows", *slow_modules):
+                import_module(module)
+            import_module("reco.ops.client").connect(Project())
+            stack.wait_for(server)
+            stack.callback(import_module("reco.flows.orchestration").send_last_logs)
         yield
 
 

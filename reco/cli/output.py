@@ -56,5 +56,6 @@ def show_progress() -> None:
     logger.propagate = False
     if not os.environ.get("RECO_DEBUG"):
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+        logging.getLogger("mlflow.store").setLevel(logging.CRITICAL)  # It raises what it logs.
         if not sys.warnoptions:
             warnings.simplefilter("ignore")

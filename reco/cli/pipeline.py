@@ -59,7 +59,8 @@ def _run_pipeline(
 
         finished = Run(pipeline(settings, force, accept_changes))
     summary = finished.summary
-    view = Group(summary_view(summary), text(f"\nReport: {summary.report}"), _next_steps(finished))
+    links = f"\nReport: {summary.report}\nMLflow: {summary.comparison or 'reco ui'}"
+    view = Group(summary_view(summary), text(links), _next_steps(finished))
     show(view, summary.document(), as_json)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from reco.data.timing import DAY
 from reco.feedback.store import now
 from reco.ops.feedback import existing_store
+from reco.ops.lease import forget_abandoned
 from reco.ops.registry import Registry
 from reco.ops.run import Run
 from reco.ops.settings import Settings
@@ -25,6 +26,7 @@ def clean(registry: Registry, settings: Settings) -> dict[str, int]:
         ]
         for version in old:
             registry.tag(version.number, "retired", "true")
+        forget_abandoned(registry.client, registry.name)
     for version in ours:  # Also what an earlier clean-up had marked when it was cut short.
         if version in old or "retired" in version.tags:
             registry.delete_files(version)

@@ -7,7 +7,6 @@ from functools import cache
 
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
-from sqlalchemy import URL
 
 from reco.ops.project import Project
 
@@ -19,13 +18,8 @@ _STORED_PATHS = (
 )
 
 
-def tracking_uri(project: Project) -> str:
-    embedded = URL.create("sqlite", database=str(project.state / "mlflow.db"))
-    return os.environ.get("MLFLOW_TRACKING_URI") or embedded.render_as_string()
-
-
 def connect(project: Project) -> MlflowClient:
-    return _connect(project, tracking_uri(project))
+    return _connect(project, os.environ.get("MLFLOW_TRACKING_URI") or project.embedded_registry)
 
 
 def is_absent(error: MlflowException) -> bool:

@@ -16,6 +16,8 @@ from reco.ops.settings import Settings
 def open_store(project: Project, settings: Settings) -> EventStore:
     """The demo's is a file of its own, so that made-up clicks never reach a real model."""
     project.create()
+    if settings.synthetic:
+        project.demo.mkdir(exist_ok=True)
     return _open(_location(project, settings))
 
 

@@ -15,16 +15,23 @@ from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 from pydantic import BaseModel
 
-from reco.evaluation.leaderboard import MAIN_METRIC
+from reco.data.reading.location import without_secrets
+from reco.evaluation.leaderboard import MAIN_METRIC, K
 from reco.experiments.analysis import AbResult
 from reco.ops.client import connect, is_absent, is_taken
+from reco.ops.jobs import current_job
 from reco.ops.project import Project
 from reco.report.monitoring import Monitoring
 from reco.report.page import PastRun
 
 M = TypeVar("M", bound=BaseModel)
 
+JOB_TAG = "reco.flow_run"
+
 _LONGEST_VALUE = 5000
+_NOT_LANGUAGE_MODELS = {"mlflow.experimentKind": "custom_model_development"}
+_TESTED = "metrics.test_users > 0"
+_COMPARED = (MAIN_METRIC, f"recall_at_{K}", f"coverage_at_{K}", f"novelty_at_{K}")
 
 
 class Journal:
@@ -32,19 +39,39 @@ class Journal:
         self._project, self._name, self._client = project, name, connect(project)
 
     def start(self, title: str, system_tags: dict[str, str] | None = None) -> str:
-        run = self._client.create_run(self._experiment(), run_name=title[:200], tags=system_tags)
+        tags = (system_tags or {}) | ({JOB_TAG: job} if (job := current_job.get()) else {})
+        run = self._client.create_run(self._experiment(), run_name=title[:200], tags=tags)
         return str(run.info.run_id)
 
     def close(self, run_id: str, failed: bool = False) -> None:
         self._client.set_terminated(run_id, "FAILED" if failed else "FINISHED")
 
     def page(self) -> str:
-        """Of its runs in MLflow's site, which would else open on its view for language models."""
-        return f"/#/experiments/{self._experiment()}/runs?workflowType=machine_learning"
+        """The latest candidates in MLflow's site, the best first, with the metrics that matter.
+
+        Left to itself it opens on its view for language models, with candidates and metrics hidden.
+        """
+        experiment = self._experiment()
+        latest = self._client.search_runs([experiment], _TESTED, max_results=1)
+        view = {
+            "searchFilter": f"tags.`reco.run` = '{latest[0].info.run_name}'" if latest else "",
+            "orderByKey": f"metrics.`{MAIN_METRIC}`",
+            "orderByAsc": False,
+            "selectedColumns": [f"metrics.`{name}`" for name in _COMPARED],
+        }
+        # An address cannot name columns, but it can name a saved view.
+        self._client.set_experiment_tag(
+            experiment, "mlflow.sharedViewState.latest", json.dumps(view)
+        )
+        return f"/#/experiments/{experiment}/runs?workflowType=machine_learning&viewStateShareKey=latest"
+
+    def link(self) -> str | None:
+        server = self._client.tracking_uri
+        served = server.startswith("http")
+        return without_secrets(server).rstrip("/") + self.page() if served else None
 
     def past_runs(self, most: int) -> list[PastRun]:
         """Those that reached the gate, the oldest first."""
-        tested = "metrics.test_users > 0"
         return [
             PastRun(
                 time=datetime.fromtimestamp(run.info.start_time / 1000, UTC),
@@ -56,7 +83,7 @@ class Journal:
                 },
             )
             for run in reversed(
-                self._client.search_runs([self._experiment()], tested, max_results=most)
+                self._client.search_runs([self._experiment()], _TESTED, max_results=most)
             )
         ]
 
@@ -124,7 +151,7 @@ class Journal:
             served = os.environ.get("MLFLOW_TRACKING_URI", "").startswith(("http", "databricks"))
             artifacts = None if served else self._project.artifacts.as_uri()
             try:
-                self._client.create_experiment(name, artifacts)
+                self._client.create_experiment(name, artifacts, _NOT_LANGUAGE_MODELS)
             except MlflowException as error:
                 if not is_taken(error):
                     raise

@@ -39,11 +39,17 @@ def lease(client: MlflowClient, name: str) -> Iterator[Callable[[], bool]]:
             client.delete_registered_model(key)
 
 
+def forget_abandoned(client: MlflowClient, name: str) -> None:
+    for lock in client.search_registered_models(f"name LIKE '{name} (abandoned lock %'"):
+        client.delete_registered_model(lock.name)
+
+
 def _take(client: MlflowClient, key: str, token: str) -> bool:
     try:
         client.create_registered_model(key, tags={"holder": token})
     except MlflowException as error:
-        if not is_taken(error):
+        # Having found the name taken, MLflow looks it up, and by then it may be free again.
+        if not (is_taken(error) or is_absent(error)):
             raise
         return _holder(client, key) == token  # A retried request may have succeeded before.
     return True

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from reco.files import write_text
+
 
 @dataclass(frozen=True)
 class Project:
@@ -28,13 +30,20 @@ class Project:
         return self.state / "demo"
 
     @property
+    def embedded_registry(self) -> str:
+        from sqlalchemy import URL
+
+        return URL.create("sqlite", database=str(self.state / "mlflow.db")).render_as_string()
+
+    @property
     def has_registry(self) -> bool:
         return bool(os.environ.get("MLFLOW_TRACKING_URI")) or (self.state / "mlflow.db").exists()
 
     def create(self) -> Path:
         """The state folder, made if need be. It holds users' data, so git is told to ignore it."""
         self.state.mkdir(exist_ok=True)
-        (self.state / ".gitignore").write_text("*\n")
+        if not (ignored := self.state / ".gitignore").exists():  # A full disk can still be read.
+            write_text(ignored, "*\n")
         return self.state
 
     def lock(self, name: str) -> FileLock:

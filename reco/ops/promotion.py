@@ -41,6 +41,8 @@ def carry_out(
         move(moves | {"challenger": None if challenger == champion else challenger})
         if challenger and now.model:
             registry.tag(challenger, BEAT, now.model.recipe if decision.awaiting else "")
+        if challenger not in (None, champion):
+            registry.describe(str(challenger), f"Not promoted. {decision.reason}")
         if champion is not None:
             registry.record(champion, decision.outcome, decision.reason)
     return True
@@ -90,6 +92,7 @@ def rollback(registry: Registry) -> tuple[Version, Version]:
         earlier = restored.tags.get("replaced")
         previous = earlier if earlier in sound else None
         move({"champion": restored.number, "previous": previous, "challenger": rejected.number})
+        registry.describe(rejected.number, f"Rolled back to version {restored.number}.")
         registry.record(
             restored.number, "rolled_back", f"Version {rejected.number} was rolled back."
         )

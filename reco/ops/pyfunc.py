@@ -9,9 +9,8 @@ from typing import Any
 
 import mlflow.pyfunc
 import pandas as pd
-from mlflow.models import Model as MlflowModel
 from mlflow.models import ModelSignature
-from mlflow.types import ParamSchema, ParamSpec
+from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 
 from reco.errors import InputError
 from reco.recommender.recommender import Recommender
@@ -29,13 +28,25 @@ class Lists:
 
 
 def save_pyfunc(saved_recommender: Path, target: Path) -> None:
-    # No input schema: MLflow would refuse the user 196 where it accepts "196".
-    signature = ModelSignature(params=ParamSchema([ParamSpec("k", "long", 10)]))
+    # Of any type, or MLflow would refuse the user 196 where it accepts "196".
+    columns = {
+        "user": "string",
+        "item": "string",
+        "rank": "long",
+        "score": "float",
+        "source": "string",
+    }
+    signature = ModelSignature(
+        Schema([ColSpec(AnyType(), "user")]),
+        Schema([ColSpec(kind, name) for name, kind in columns.items()]),
+        ParamSchema([ParamSpec("k", "long", 10)]),
+    )
     mlflow.pyfunc.save_model(
         str(target),
         loader_module=__name__,
         data_path=str(saved_recommender),
-        mlflow_model=MlflowModel(signature=signature),
+        signature=signature,
+        input_example=pd.DataFrame({"user": ["someone"]}),  # No real id belongs on a page.
         pip_requirements=[f"reco-flows=={version('reco-flows')}"],
     )
 

@@ -30,6 +30,7 @@ SAVED_FOLDER = "recommender"
 _PREFIX = "reco."
 _HISTORY = "history."
 _MOVING = "moving"
+_LONGEST_DESCRIPTION = 5000
 
 
 class Entry(BaseModel):
@@ -162,6 +163,13 @@ class Registry:
     def record(self, number: str, outcome: str, reason: str) -> None:
         entry = Entry(time=datetime.now(UTC), outcome=outcome, version=number, reason=reason[:2000])
         self.tag(number, f"{_HISTORY}{entry.time:%Y%m%dT%H%M%S.%f}", entry.model_dump_json())
+        self.describe(number, f"{outcome.replace('_', ' ').capitalize()}. {entry.reason}")
+
+    def describe(self, number: str, news: str) -> None:
+        """MLflow's pages show a version's description, so the latest news of it comes first."""
+        earlier = self.client.get_model_version(self.name, number).description or ""
+        lines = f"{datetime.now(UTC):%Y-%m-%d}: {news}\n\n{earlier}"
+        self.client.update_model_version(self.name, number, lines[:_LONGEST_DESCRIPTION].strip())
 
     def register(self, saved: Path, model: Recommender, run_id: str, tags: dict[str, str]) -> str:
         """`saved` is a folder named `SAVED_FOLDER`. It is uploaded before the version exists."""

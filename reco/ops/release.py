@@ -9,6 +9,7 @@ from reco.ops.feedback import existing_store
 from reco.ops.journal import Journal
 from reco.ops.registry import SAVED_FOLDER, Registry
 from reco.ops.run import Run
+from reco.ops.transient import is_of_the_surroundings
 from reco.recommender.recommender import Recommender
 
 
@@ -26,9 +27,9 @@ def release(
             model = Recommender.fit(trial.model, run.dataset, run.fitter)
             model = model.with_sources(run.dataset, run.fitter)
             faults = scoring_faults(model)
-        except OSError:
-            raise  # A full disk is no fault of the model's.
         except Exception as error:
+            if is_of_the_surroundings(error):
+                raise
             return None, [f"it failed on the whole data ({error})"]
         model.save(saved)
         if faults := faults or reload_faults(model, saved):

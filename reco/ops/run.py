@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache, lru_cache
@@ -26,7 +27,7 @@ from reco.files import write_text
 from reco.ops.project import Project
 from reco.ops.settings import Settings
 from reco.report.summary import Summary, Validation
-from reco.tuning.auto import Tuning
+from reco.tuning.auto import Auto, Tuning
 
 T = TypeVar("T")
 
@@ -116,9 +117,13 @@ class Run:
         return self.dataset if same else store.load(self._data_folder(fingerprint), Dataset)
 
     @property
+    def began(self) -> datetime:
+        return datetime.strptime(self.folder.name, _NAME).replace(tzinfo=UTC)
+
+    @property
     def started(self) -> int:
         """In microseconds. The run learns from what the event store had received by then."""
-        return microseconds(datetime.strptime(self.folder.name, _NAME).replace(tzinfo=UTC))
+        return microseconds(self.began)
 
     @property
     def split(self) -> Split:
@@ -142,6 +147,22 @@ class Run:
 
     def keep(self, data: Dataset) -> None:
         store.cached(self._data_folder(data.fingerprint), Dataset, lambda: data)
+
+    def keep_tuning(self, auto: Auto, tuning: Tuning) -> None:
+        self.tuning = tuning
+        write_text(self._cache / f"tuning-{auto.recipe}.json", tuning.model_dump_json())
+
+    def unfinished_tuning(self, auto: Auto) -> Tuning | None:
+        """What a run on this data had found when it was cut short."""
+        with suppress(FileNotFoundError, ValueError):
+            kept = self._cache / f"tuning-{auto.recipe}.json"
+            return Tuning.model_validate_json(kept.read_bytes())
+        return None
+
+    def finish(self) -> None:
+        """A later run that is forced tunes afresh."""
+        for kept in self._cache.glob("tuning-*.json"):
+            kept.unlink()
 
     def _data_folder(self, fingerprint: str) -> Path:
         return self.project.state / "data" / fingerprint

@@ -1,4 +1,4 @@
-"""Several servers as child processes, on loopback, that start and stop together."""
+"""Servers as child processes, on loopback, that start and stop together."""
 
 import os
 import signal
@@ -9,17 +9,16 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from http.client import HTTPConnection
 from pathlib import Path
-
-import httpx
-from sqlalchemy import URL
 
 from reco.errors import InputError
 from reco.ops.project import Project
+from reco.ops.tether import SECONDS_TO_STOP
 
 HOST = "127.0.0.1"
 
-_SECONDS_TO_START, _SECONDS_TO_STOP = 300, 30
+_SECONDS_TO_START = 300
 
 
 @dataclass(frozen=True)
@@ -35,27 +34,57 @@ class Part:
     def url(self) -> str:
         return f"http://{HOST}:{self.port}"
 
+    def answers(self) -> bool:
+        if not self.port:
+            return True
+        connection = HTTPConnection(HOST, self.port, timeout=10)
+        try:
+            connection.request("GET", self.health)
+            return connection.getresponse().status == 200
+        except OSError:
+            return False
+        finally:
+            connection.close()
 
-def mlflow_part(project: Project, port: int) -> Part:
-    """It only shows the embedded store, which runs go on writing to directly."""
-    store = URL.create("sqlite", database=str(project.state / "mlflow.db")).render_as_string()
-    options = ["--backend-store-uri", store, "--no-serve-artifacts", "--workers", "1"]
-    options += ["--default-artifact-root", project.artifacts.as_uri()]
-    module = ["mlflow", "server", "--host", HOST, "--port", str(port), *options]
-    return Part("MLflow", module, port, "/health", {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"})
 
+class Stack(ExitStack):
+    """Its parts stop when it is left, and also if this process is killed."""
 
-def prefect_part(project: Project, port: int) -> Part:
-    env = {
-        "PREFECT_HOME": str(project.state / "prefect"),
-        "PREFECT_API_URL": f"http://{HOST}:{port}/api",
-        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
-        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-        # By default any site's page may call it, and so start runs.
-        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://{HOST}:{port},http://localhost:{port}",
-    }
-    module = ["prefect", "server", "start", "--host", HOST, "--port", str(port)]
-    return Part("Prefect", module, port, "/api/health", env)
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self._project, self._running = project, dict[Path, subprocess.Popen[bytes]]()
+
+    def start(self, part: Part) -> None:
+        log = self._project.create() / "logs" / f"{part.name.lower().replace(' ', '-')}.log"
+        log.parent.mkdir(exist_ok=True)
+        # A folder named like a library, in the project, must not shadow it.
+        env = os.environ | {"PYTHONSAFEPATH": "1", "PYTHONUNBUFFERED": "1"} | part.env
+        with log.open("wb") as file:
+            self._running[log] = process = subprocess.Popen(
+                [sys.executable, "-m", "reco.ops.tether", *part.module],
+                cwd=self._project.folder,
+                env=env,
+                stdin=subprocess.PIPE,
+                stdout=file,
+                stderr=file,
+                start_new_session=True,  # So that Ctrl-C reaches only us, and they stop in order.
+            )
+        self.callback(_stop, process)
+
+    def wait_for(self, part: Part) -> None:
+        deadline = time.monotonic() + _SECONDS_TO_START
+        while not part.answers():
+            if time.monotonic() > deadline:
+                logs = self._project.state / "logs"
+                raise RuntimeError(f"{part.name} does not answer. See {logs}.")
+            self.watch(0.05)
+
+    def watch(self, seconds: float) -> None:
+        time.sleep(seconds)
+        for log, process in self._running.items():
+            if process.poll() is not None:
+                last = "\n".join(log.read_text(errors="replace").splitlines()[-5:])
+                raise RuntimeError(f"A part has stopped. The end of {log}:\n{last}")
 
 
 def run_together(
@@ -72,61 +101,26 @@ def run_together(
             ) from None
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGHUP, signal.default_int_handler)
-    running: dict[Path, subprocess.Popen[bytes]] = {}
-
-    def wait_a_moment() -> None:
-        time.sleep(0.25)
-        for log, process in running.items():
-            if process.poll() is not None:
-                last = "\n".join(log.read_text(errors="replace").splitlines()[-5:])
-                raise RuntimeError(f"A part has stopped. The end of {log}:\n{last}")
-
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
-        stack.callback(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT))
+    with suppress(KeyboardInterrupt), Stack(project) as stack:
         for stage in stages:
             for part in stage:
-                log = project.create() / "logs" / f"{part.name.lower()}.log"
-                running[log] = process = _start(part, project, log)
-                stack.callback(_stop, process)
-            deadline = time.monotonic() + _SECONDS_TO_START
-            while waiting := [part.name for part in stage if not _answers(part)]:
-                if time.monotonic() > deadline:
-                    raise RuntimeError(
-                        f"{waiting[0]} does not answer. See {project.state / 'logs'}."
-                    )
-                wait_a_moment()
+                stack.start(part)
+            for part in stage:
+                stack.wait_for(part)
         ready()
         while True:
-            wait_a_moment()
+            stack.watch(0.25)
 
 
-def _start(part: Part, project: Project, log: Path) -> "subprocess.Popen[bytes]":
-    log.parent.mkdir(exist_ok=True)
-    # A folder named like a library, in the project, must not shadow it.
-    env = os.environ | {"PYTHONSAFEPATH": "1", "PYTHONUNBUFFERED": "1"} | part.env
-    with log.open("wb") as file:
-        return subprocess.Popen(
-            [sys.executable, "-m", *part.module],
-            cwd=project.folder,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=file,
-            stderr=file,
-            start_new_session=True,  # So that Ctrl-C reaches only us, and they stop in order.
-        )
-
-
-def _answers(part: Part) -> bool:
-    with suppress(httpx.TransportError):
-        return not part.port or httpx.get(part.url + part.health, trust_env=False).is_success
-    return False
+def free_port() -> int:
+    with socket.create_server((HOST, 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # A second Ctrl-C would leave the rest running.
-    process.terminate()
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(_SECONDS_TO_STOP)
-    with suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+    with process:
+        process.terminate()
+        with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
+            process.wait(SECONDS_TO_STOP)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)

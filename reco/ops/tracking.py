@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from math import isfinite
 
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric
+from mlflow.exceptions import MlflowException
 
 from reco.evaluation.evidence import Evidence
 from reco.evaluation.gate import Decision
@@ -19,15 +20,13 @@ from reco.tuning.auto import Tuning
 class Tracker(Journal):
     def __init__(self, run: Run) -> None:
         super().__init__(run.project, run.settings.registered_name)
-        self._run = run
+        self._run, self._title = run, f"run {run.began:%Y-%m-%d %H:%M:%S}"
 
     def open(self) -> str:
         """Starts the pipeline's run, with its settings, its data and the data's checks."""
         settings, validation = self._run.settings, self._run.validation
         profile = validation.profile
-        run_id = self._create(
-            f"run {self._run.folder.name[:15]}", {"synthetic": settings.synthetic}
-        )
+        run_id = self._create(self._title, {"synthetic": settings.synthetic})
         counts = profile.model_dump(include={"events", "users", "items", "likes", "rejected"})
         self._log(run_id, counts, {"source": validation.source, "data": profile.fingerprint})
         self.attach(run_id, "settings.json", settings)
@@ -36,7 +35,9 @@ class Tracker(Journal):
         return run_id
 
     def log_candidate(self, parent_id: str, candidate: Candidate) -> None:
-        run_id = self._create(candidate.name, {}, {"mlflow.parentRunId": parent_id})
+        run_id = self._create(
+            candidate.name, {"run": self._title}, {"mlflow.parentRunId": parent_id}
+        )
         settings = candidate.model.model_dump(mode="json") | {
             "split": self._run.split_profile.method
         }
@@ -72,6 +73,9 @@ class Tracker(Journal):
                     metrics[f"test_{role}_{MAIN_METRIC}"] = trial.ndcg.value
             metrics["test_users"] = evidence.users
             self.attach(run_id, "evidence.json", evidence)
+        self._client.set_tag(
+            run_id, "mlflow.note.content", f"{decision.outcome.capitalize()}. {decision.reason}"
+        )
         self._log(run_id, metrics, {}, {"outcome": decision.outcome, "reason": decision.reason})
 
     def _create(
@@ -86,8 +90,10 @@ class Tracker(Journal):
             source=json.dumps({"uri": str(self._run.settings.data.sources[0].origin)}),
             profile=validation.profile.model_dump_json(),
         )
-        self._client.log_inputs(
-            run_id, [DatasetInput(data, [InputTag("mlflow.data.context", "events")])]
-        )
+        inputs = [DatasetInput(data, [InputTag("mlflow.data.context", "events")])]
+        try:
+            self._client.log_inputs(run_id, inputs)
+        except MlflowException:  # Two runs may both have found the data set new.
+            self._client.log_inputs(run_id, inputs)
         self._log(run_id, {}, {}, tags)
         return run_id

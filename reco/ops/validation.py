@@ -23,7 +23,8 @@ def read_data(run: Run, settings: DataSettings) -> None:
     if len(data.rejected):
         write_sheet(data.rejected, rejected)
     run.keep(data)
-    run.keep(exported)
+    if exported is not data:
+        run.keep(exported)
     # Of the export alone, or the server's events would hide that it has broken.
     run.snapshot = Snapshot.of(exported)
     run.validation = Validation(

@@ -40,6 +40,15 @@ def data_view(validation: Validation, synthetic: bool = False) -> Iterator[Rende
 
 
 @group()
+def checks_view(validation: Validation) -> Iterator[RenderableType]:
+    yield data_view(validation)
+    grid = table("check", "result")
+    for check in validation.checks:
+        grid.add_row(text(check.name), text("passed" if check.passed else check.message))
+    yield grid
+
+
+@group()
 def understood_view(data: Dataset) -> Iterator[RenderableType]:
     """Roles, sparsity, attributes and sample events."""
     histories = data.histories

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from math import isfinite
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from reco.evaluation.estimates import UNKNOWN
 from reco.evaluation.leaderboard import K
 from reco.experiments.analysis import AbResult
 from reco.report import ab_views
@@ -54,6 +56,40 @@ class Axis:
 def html_page(
     summary: Summary, past: list[PastRun], live: AbResult | None, samples: list[Sample]
 ) -> str:
+    return _template("report.html").render(
+        _about(summary),
+        alone=False,
+        past=past,
+        experiments=[one for one in (live, summary.ab) if one],
+        samples=samples,
+        splits=SPLITS,
+        words=ab_views,
+    )
+
+
+def charts(summary: Summary) -> dict[str, str]:
+    """As SVG files, by name."""
+    about = _about(summary)
+    macros = _template("charts.html").make_module(about | {"alone": True})
+    shown = {"leaderboard": about["ranked"], "accuracy_against_diversity": about["varied"]}
+    return {name: str(getattr(macros, name)()) for name, entries in shown.items() if entries}
+
+
+def _about(summary: Summary) -> dict[str, Any]:
+    diversity = f"diversity_at_{K}"
+    ranked = [entry for entry in summary.leaderboard if isfinite(entry.quality.value)]
+    return {
+        "run": summary,
+        "ranked": ranked,
+        "varied": [one for one in ranked if isfinite(one.metrics.get(diversity, UNKNOWN).value)],
+        "diversity": diversity,
+        "k": K,
+        "axis": Axis.of,
+    }
+
+
+@cache
+def _template(name: str) -> Template:
     pages = Environment(
         loader=PackageLoader("reco.report", "."),
         autoescape=True,
@@ -62,14 +98,4 @@ def html_page(
         lstrip_blocks=True,
     )
     pages.filters["number"], pages.tests["finite"] = number, isfinite
-    return pages.get_template("report.html").render(
-        run=summary,
-        ranked=[entry for entry in summary.leaderboard if isfinite(entry.quality.value)],
-        past=past,
-        experiments=[one for one in (live, summary.ab) if one],
-        samples=samples,
-        k=K,
-        splits=SPLITS,
-        words=ab_views,
-        axis=Axis.of,
-    )
+    return pages.get_template(name)

@@ -70,6 +70,8 @@ class Summary(BaseModel):
     run_id: str
     """In MLflow."""
     report: str = ""
+    comparison: str | None = None
+    """The candidates side by side, if MLflow is a server."""
 
     def document(self) -> dict[str, Any]:
         leaderboard = [_row(candidate) for candidate in self.leaderboard]

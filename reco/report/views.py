@@ -20,18 +20,24 @@ _OUTCOME_STYLES = {"promoted": "green", "refreshed": "green", "kept": "yellow", 
 
 
 def summary_view(summary: Summary) -> RenderableType:
+    return Group(
+        data_view(summary.data, summary.synthetic),
+        _split_view(summary.split),
+        leaderboard_view(summary.leaderboard),
+        decision_view(summary),
+        _placements_view(summary.placements),
+        ab_view(summary.ab),
+    )
+
+
+def decision_view(summary: Summary) -> RenderableType:
     decision, shared = summary.decision, ""
     if summary.stability:
         shared = f" Its lists share {number(summary.stability.value, '.0%')} with the former one's."
     return Group(
-        data_view(summary.data, summary.synthetic),
-        _split_view(summary.split),
-        _leaderboard_view(summary.leaderboard),
         heading("Decision: ") + text(decision.outcome, f"bold {_OUTCOME_STYLES[decision.outcome]}"),
         text(decision.reason),
         text(f"The champion is version {summary.champion} of '{summary.name}'.{shared}"),
-        _placements_view(summary.placements),
-        ab_view(summary.ab),
     )
 
 
@@ -43,7 +49,7 @@ def _split_view(split: SplitProfile) -> RenderableType:
 
 
 @group()
-def _leaderboard_view(leaderboard: list[Candidate]) -> Iterator[RenderableType]:
+def leaderboard_view(leaderboard: list[Candidate]) -> Iterator[RenderableType]:
     users = max((candidate.users for candidate in leaderboard), default=0)
     yield heading(f"Leaderboard: top {K} for {users:,} validation users")
     columns = {

@@ -2,12 +2,8 @@
 
 import logging
 import os
-import socket
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,15 +17,16 @@ from reco.experiments.plan import Design
 from reco.experiments.shoppers import Shoppers
 from reco.files import write_text
 from reco.ops.live_tests import LiveTests
+from reco.ops.parts import api_part
 from reco.ops.project import Project
 from reco.ops.registry import Registry
 from reco.ops.release import register_as_it_is
 from reco.ops.settings import SETTINGS_FILE, Settings
+from reco.ops.stack import Stack, free_port
 
 log = logging.getLogger("reco")
 
 _VISITS_PER_LOOK, _MOST_LOOKS = 400, 20
-_SECONDS_TO_START = 300
 
 
 def rehearse(control: str, treatment: str, interleave: bool) -> AbResult:
@@ -44,7 +41,6 @@ def rehearse(control: str, treatment: str, interleave: bool) -> AbResult:
         write_text(
             project.folder / SETTINGS_FILE, 'synthetic = true\n[promotion]\npolicy = "live"\n'
         )
-        project.demo.mkdir(parents=True)
         settings = Settings.read(project.folder)
         registry = Registry(project, settings.registered_name)
         versions = [register_as_it_is(registry, model) for model in models]
@@ -52,7 +48,7 @@ def rehearse(control: str, treatment: str, interleave: bool) -> AbResult:
         registry.set_alias("challenger", versions[1])
         tests = LiveTests(registry, settings)
         tests.start(versions, Design(interleave=interleave, users=2000), automatic=True)
-        with _server(project.folder) as http:
+        with _server(project) as http:
             log.info(
                 "Version 1 is %s, and 2 is %s. See them at %s", control, treatment, http.base_url
             )
@@ -73,29 +69,10 @@ def rehearse(control: str, treatment: str, interleave: bool) -> AbResult:
 
 
 @contextmanager
-def _server(folder: Path) -> Iterator[httpx.Client]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+def _server(project: Project) -> Iterator[httpx.Client]:
     log.info("Starting the server")
-    command = [sys.executable, "-m", "reco", "serve", "--port", str(port)]
-    with (folder / "server.log").open("w") as file:
-        process = subprocess.Popen(command, cwd=folder, stderr=file)
-    try:
-        with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as http:
-            deadline = time.monotonic() + _SECONDS_TO_START
-            while not _is_ready(http):
-                if process.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError(
-                        f"The server did not start: {(folder / 'server.log').read_text()}"
-                    )
-                time.sleep(0.2)
+    with Stack(project) as stack:
+        stack.start(server := api_part(free_port(), "/readyz"))
+        stack.wait_for(server)
+        with httpx.Client(base_url=server.url, timeout=60, trust_env=False) as http:
             yield http
-    finally:
-        process.terminate()
-        process.wait()
-
-
-def _is_ready(http: httpx.Client) -> bool:
-    with suppress(httpx.TransportError):
-        return http.get("/readyz").is_success
-    return False

@@ -4,12 +4,13 @@ import os
 import signal
 import subprocess
 from contextlib import suppress
+from urllib.parse import urlsplit
 
 import httpx
 import psutil
 import pytest
 
-from sites import eventually, is_alive
+from sites import browser, eventually, is_alive
 from support import BIN, command, document, free_port, planted_events
 
 pytestmark = pytest.mark.slow
@@ -47,9 +48,16 @@ def test_a_schedule_fires_learns_new_data_and_the_api_serves_it(tmp_path):
         return httpx.post(f"http://127.0.0.1:{ports[name]}{path}", json=body, timeout=60).json()
 
     try:
-        assert {up.stdout.readline().rpartition(":")[2].strip() for _ in ports} == set(
-            map(str, ports.values())
-        )
+        _, comparison, prefect = addresses = [up.stdout.readline().split()[-1] for _ in ports]
+        assert {urlsplit(address).port for address in addresses} == {*ports.values()}
+        with browser() as chromium:
+            page = chromium.new_page(viewport={"width": 1900, "height": 900})
+            page.goto(comparison)
+            page.get_by_role("columnheader").get_by_text("ndcg_at_10", exact=True).wait_for()
+            page.get_by_role("link", name="item_knn").wait_for()
+            page.goto(f"{prefect}/artifacts")
+            for name in ("validation", "leaderboard", "decision"):
+                page.get_by_text(f"reco-{name}").first.wait_for()
         assert "is taken" in command("ui", "--port", ports["mlflow"], cwd=tmp_path, status=2).stderr
         earlier = httpx.get(
             f"http://127.0.0.1:{ports['mlflow']}/api/2.0/mlflow/runs/get?run_id={first['run_id']}"
@@ -78,3 +86,17 @@ def test_a_schedule_fires_learns_new_data_and_the_api_serves_it(tmp_path):
         for part in left:
             part.kill()
     assert (up.returncode, left) == (0, [])
+
+
+def test_a_killed_command_takes_its_servers_with_it(tmp_path):
+    ui = psutil.Popen(
+        [BIN / "reco", "ui", f"--port={free_port()}"], cwd=tmp_path, stdout=subprocess.PIPE
+    )
+    try:
+        assert ui.stdout.readline().startswith(b"http://127.0.0.1")
+        parts = ui.children(recursive=True)
+    finally:
+        ui.kill()
+        ui.communicate()
+    assert parts
+    eventually(lambda: not any(map(is_alive, parts)), 60)

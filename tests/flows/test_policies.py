@@ -1,7 +1,5 @@
 """Promotion policies, and the other flows that run unattended."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pandas as pd
@@ -66,22 +64,6 @@ def test_under_the_live_policy_a_run_starts_a_test_that_retraining_leaves_alone(
     assert "rolled back" in tests.follow_policy()[0]
 
 
-@pytest.fixture
-def webhook():
-    bodies = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            bodies.append(self.rfile.read(int(self.headers["content-length"])).decode())
-            self.send_response(204)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", bodies
-        server.shutdown()
-
-
 def test_a_breach_notifies_and_retrains_and_a_stable_stream_does_neither(shop, flows, webhook):
     from prefect.blocks.notifications import CustomWebhookNotificationBlock
 
@@ -136,7 +118,7 @@ def test_unattended_jobs_retry_what_may_pass_and_tell_of_a_failure(
     with pytest.raises(InputError):
         scheduled.retrain()
     assert troubles == [None]
-    assert "failed to retrain. The export looks truncated." in bodies[0]
+    assert "failed. The export looks truncated." in bodies[0]
 
 
 def test_the_report_and_the_next_run_outlive_a_clean_up(shop):

@@ -1,0 +1,51 @@
+"""How each server is started on this machine."""
+
+from reco.ops.project import Project
+from reco.ops.stack import HOST, Part, free_port
+
+TEMPORARY = "RECO_TEMPORARY_PREFECT"
+"""Set while `PREFECT_API_URL` names a server that ends with this command."""
+
+
+def api_part(port: int, health: str = "/healthz") -> Part:
+    return Part("API", ["reco", "serve", "--port", str(port)], port, health)
+
+
+def mlflow_part(project: Project, port: int) -> Part:
+    """It only shows the embedded store, which runs go on writing to directly."""
+    options = ["--backend-store-uri", project.embedded_registry, "--no-serve-artifacts"]
+    options += ["--default-artifact-root", project.artifacts.as_uri(), "--workers", "1"]
+    module = ["mlflow", "server", "--host", HOST, "--port", str(port), *options]
+    return Part("MLflow", module, port, "/health", {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"})
+
+
+def prefect_part(project: Project, port: int) -> Part:
+    module = ["prefect", "server", "start", "--host", HOST, "--port", str(port)]
+    return Part("Prefect", module, port, "/api/health", _prefect_settings(project, port))
+
+
+def temporary_prefect_part(project: Project) -> Part:
+    """As Prefect's own temporary server, but it starts without our importing Prefect first."""
+    port = free_port()
+    module = ["uvicorn", "--factory", "prefect.server.api.server:create_app"]
+    module += ["--host", HOST, "--port", str(port), "--log-level", "warning"]
+    env = _prefect_settings(project, port) | {
+        TEMPORARY: "1",
+        "PREFECT__SERVER_EPHEMERAL": "1",  # No scheduler and no pages.
+        "PREFECT__SERVER_FINAL": "1",
+    }
+    return Part("Temporary Prefect", module, port, "/api/health", env)
+
+
+def _prefect_settings(project: Project, port: int) -> dict[str, str]:
+    home = project.state / "prefect"
+    return {
+        "PREFECT_HOME": str(home),
+        "PREFECT_API_URL": f"http://{HOST}:{port}/api",
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        # By default it copies its pages into its own package, which may not be writable.
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "pages"),
+        # By default any site's page may call it, and so start runs.
+        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://{HOST}:{port},http://localhost:{port}",
+    }

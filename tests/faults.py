@@ -1,0 +1,83 @@
+"""Runs `reco` commands with a fault at a chosen point. They fork from one process that has done
+the slow imports, which is this file as a script.
+"""
+
+import json
+import os
+import pkgutil
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from functools import wraps
+from pathlib import Path
+from tempfile import TemporaryFile
+from types import SimpleNamespace
+
+
+@contextmanager
+def commands(env, prefix=()):
+    """Gives `run(*arguments, cwd, after, fault)`. `fault` is code for when `after` has returned."""
+    with subprocess.Popen(
+        [*prefix, sys.executable, __file__],
+        env=env | {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as parent:
+
+        def run(*arguments, cwd, after=None, fault="os.kill(os.getpid(), 9)", env=None):
+            order = [arguments, str(cwd), env or {}, after, fault]
+            print(json.dumps(order), file=parent.stdin, flush=True)
+            done = SimpleNamespace(**json.loads(parent.stdout.readline()))
+            assert "Traceback" not in done.stderr, done.stderr
+            return done
+
+        yield run
+
+
+def fill(path):
+    with suppress(OSError), Path(path).open("wb", buffering=0) as file:
+        while file.write(bytes(4096)):
+            pass
+
+
+def _command(arguments, cwd, env, after, fault):
+    Path(cwd).mkdir(exist_ok=True)
+    os.chdir(cwd)
+    os.environ.update(env)
+    if after:
+        home, name = after.rsplit(".", 1)
+        function = getattr(owner := pkgutil.resolve_name(home), name)
+
+        @wraps(function)
+        def faulty(*args, **kwargs):
+            setattr(owner, name, function)
+            result = function(*args, **kwargs)
+            exec(fault)
+            return result
+
+        setattr(owner, name, faulty)
+    sys.argv[1:] = arguments
+    reco.cli.main()
+
+
+if __name__ == "__main__":
+    import reco.cli
+    import reco.flows
+    import reco.ops.checks
+    import reco.ops.pyfunc
+    import reco.serving.local
+    from reco.ops import lease
+
+    lease.STALE_SECONDS = 2
+    for line in sys.stdin:
+        out, err = TemporaryFile("w+"), TemporaryFile("w+")  # noqa: SIM115
+        if not (child := os.fork()):
+            os.dup2(out.fileno(), 1)
+            os.dup2(err.fileno(), 2)
+            _command(*json.loads(line))
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        out.seek(0), err.seek(0)
+        print(
+            json.dumps({"status": status, "stdout": out.read(), "stderr": err.read()}), flush=True
+        )
