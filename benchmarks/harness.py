@@ -1,5 +1,7 @@
 """What the benchmarks share: long-tailed data, and timing in turns."""
 
+import ctypes
+import gc
 import os
 import platform
 import sys
@@ -29,18 +31,34 @@ def long_tailed_events(users: int, items: int, events: int, seed: int = 0) -> pd
 
 
 def race(title: str, runners: dict[str, Callable[[], object]], rounds: int = 5) -> None:
-    """Times the runners in turns, after one unmeasured round. The first is ours."""
+    """Times the runners in turns, after a round that measures memory. The first is ours."""
+    peaks = {name: added_memory(runner) for name, runner in runners.items()}
     times: dict[str, list[float]] = {name: [] for name in runners}
-    for _ in range(rounds + 1):
+    for _ in range(rounds):
         for name, runner in runners.items():
             start = perf_counter()
             runner()
             times[name].append(perf_counter() - start)
-    ours = median(next(iter(times.values()))[1:])
+    ours = median(next(iter(times.values())))
     print(f"\n{title}")
-    for name, (_, *seconds) in times.items():
-        spread = f"{min(seconds):.2f} to {max(seconds):.2f}"
-        print(f"  {name:<34} {median(seconds):6.2f} s ({spread})  {median(seconds) / ours:4.1f}x")
+    for name, seconds in times.items():
+        spread, middle = f"{min(seconds):.3f} to {max(seconds):.3f}", median(seconds)
+        figures = f"{middle:7.3f} s ({spread}) {middle / ours:5.1f}x {peaks[name]:6.0f} MiB"
+        print(f"  {name:<44} {figures}", flush=True)
+
+
+def added_memory(runner: Callable[[], object]) -> float:
+    """The peak, in MiB over what the process held before. It needs Linux."""
+
+    def status(name: str) -> float:
+        return int(Path("/proc/self/status").read_text().split(f"{name}:")[1].split()[0]) / 1024
+
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    before = status("VmRSS")
+    runner()
+    return status("VmHWM") - before
 
 
 def describe(*packages: str) -> None:

@@ -1,4 +1,4 @@
-"""Item kNN fitting and top-10 lists against implicit and similaripy, with equal threads.
+"""Fitting, lists and evaluation against implicit, irspack and similaripy, with equal threads.
 
 reco is timed through its public calls, so it also builds its matrices and answers in ids. The
 peers are handed a ready matrix and answer in indices.
@@ -6,81 +6,230 @@ peers are handed a ready matrix and answer in indices.
 
 import argparse
 import warnings
+from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import replace
+from functools import partial
+from io import StringIO
+from time import perf_counter
 
+import irspack
 import numpy as np
 import similaripy
-from harness import describe, long_tailed_events, race
+from harness import data_folder, describe, long_tailed_events, race
 from implicit.cpu.als import AlternatingLeastSquares
-from implicit.nearest_neighbours import CosineRecommender
+from implicit.nearest_neighbours import CosineRecommender, NearestNeighboursScorer
+from irspack.utils._util_cpp import retrieve_recommend_from_score_f32
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
 import reco
+from reco.arrays import present
 from reco.executor import thread_count
+from reco.models.als import noise_level
+from reco.models.ials import Ials
 
-NEIGHBOURS = 100
-FACTORS = 64
+NEIGHBOURS, FACTORS, ALPHA, THREADS = 100, 64, 5.0, thread_count()
+QUIET = {"verbose": False, "format_output": "csr", "num_threads": THREADS}
+
+SHAPES = {
+    "tall": lambda: reco.load(long_tailed_events(100_000, 20_000, 4_000_000)),
+    "gowalla": lambda: reco.load(data_folder() / "gowalla/train.txt.gz", layout="item_lists"),
+    "wide": lambda: reco.load(long_tailed_events(20_000, 60_000, 1_000_000, seed=1)),
+    "shop": lambda: reco.load(data_folder() / "online-retail/online-retail.csv.gz"),
+    "films": lambda: reco.load(data_folder() / "ml-latest-small/ratings.csv"),
+}
 
 
-def knn(data: reco.Dataset, matrix: csr_matrix) -> None:
-    threads, by_item = thread_count(), matrix.T.tocsr()
+class Task:
+    """Distinct pairs, with a random tenth held out."""
 
-    def ours() -> reco.Recommender:
-        # A copy has none of the matrices that an earlier round cached.
-        return reco.fit(
-            "item_knn", replace(data), neighbours=NEIGHBOURS, shrinkage=0, min_support=1
+    def __init__(self, events: reco.Dataset) -> None:
+        pairs = reco.load(events.to_frame()[["user", "item"]].drop_duplicates())
+        (self.holdout,) = reco.holdouts(pairs, "random")
+        self.data, self.users = self.holdout.past, np.arange(len(pairs.users))
+        self.matrix, self.truth = (
+            csr_matrix(present(part.strengths), copy=True).sorted_indices()
+            for part in (self.data, self.holdout.future)
         )
 
-    def by_implicit() -> None:
-        CosineRecommender(K=NEIGHBOURS + 1, num_threads=threads).fit(matrix, show_progress=False)
+    def fit(self, kind: str, **settings: object) -> reco.Recommender:
+        # A copy has none of the matrices that an earlier round cached.
+        return reco.fit(kind, replace(self.data), **settings)
 
-    def by_similaripy() -> csr_matrix:
-        options = {"verbose": False, "format_output": "csr", "num_threads": threads}
-        return similaripy.cosine(by_item, k=NEIGHBOURS + 1, **options)
+    def knn(self) -> reco.Recommender:
+        return self.fit("item_knn", neighbours=NEIGHBOURS, shrinkage=0, min_support=1)
 
-    race(
-        f"Item kNN fit, cosine, {NEIGHBOURS} neighbours",
-        {"reco": ours, "implicit": by_implicit, "similaripy": by_similaripy},
-    )
+    def recall(self, lists: np.ndarray) -> float:
+        """Of the first users, whose lists these are."""
+        truth = self.truth[: len(lists)]
+        hits = truth[np.arange(len(lists))[:, None], np.maximum(lists, 0)].multiply(lists >= 0)
+        relevant = np.diff(truth.indptr)
+        return float(np.mean(hits.sum(axis=1).A1[relevant > 0] / relevant[relevant > 0]))
+
+    def compare_recall(self, ours: reco.Recommender, theirs: np.ndarray) -> None:
+        recalls = self.recall(self.lists(ours)), self.recall(theirs)
+        print("  Recall: reco {:.4f}, implicit {:.4f}".format(*recalls))
+
+    def lists(self, model: reco.Recommender, users: int | None = None) -> np.ndarray:
+        return model.rank(model.queries(self.users[:users]), 10).items
+
+
+def knn_fit(task: Task) -> None:
+    by_item = task.matrix.T.tocsr()
+    by_similaripy = partial(similaripy.cosine, by_item, k=NEIGHBOURS + 1, **QUIET)
+    by_implicit = CosineRecommender(K=NEIGHBOURS + 1, num_threads=THREADS)
+    runners = {
+        "reco": task.knn,
+        "implicit": partial(by_implicit.fit, task.matrix, show_progress=False),
+        "similaripy": by_similaripy,
+    }
+    race(f"Item kNN fit, cosine, {NEIGHBOURS} neighbours", runners)
     theirs = by_similaripy()
-    share = ours().scorer.weights.sum(dtype=float) / (theirs.sum(dtype=float) - theirs.trace())
+    share = task.knn().scorer.weights.sum(dtype=float) / (theirs.sum(dtype=float) - theirs.trace())
     print(f"  Sum of the similarities, reco over similaripy: {share:.5f}")
 
 
-def top_ten(data: reco.Dataset, matrix: csr_matrix) -> None:
-    ours = reco.fit("als", data, factors=FACTORS, iterations=5)
+def factor_lists(task: Task) -> None:
+    ours = task.fit("ials", factors=FACTORS)
     with threadpool_limits(1, "blas"):
-        theirs = AlternatingLeastSquares(FACTORS, num_threads=thread_count())
+        theirs = AlternatingLeastSquares(FACTORS, num_threads=THREADS)
     theirs.user_factors, theirs.item_factors = ours.scorer.user_vectors, ours.scorer.item_vectors
-    users = np.arange(len(data.users))
 
     def by_implicit(blas_threads: int) -> np.ndarray:
+        blocks = np.split(task.users, range(5000, len(task.users), 5000))
         with threadpool_limits(blas_threads, "blas"):
-            return theirs.recommend(users, matrix, N=10)[0]
+            return np.vstack([theirs.recommend(b, task.matrix[b], N=10)[0] for b in blocks])
 
-    race(
-        f"Top 10 for all users, from the same {FACTORS} factors",
-        {
-            "reco": lambda: ours.recommend(data.users.ids),
-            "implicit, one BLAS thread": lambda: by_implicit(1),
-            "implicit, all BLAS threads": lambda: by_implicit(thread_count()),
-        },
+    runners = {
+        "reco": partial(ours.recommend, task.data.users.ids),
+        "implicit, one BLAS thread": partial(by_implicit, 1),
+        "implicit, all BLAS threads": partial(by_implicit, THREADS),
+    }
+    race(f"Top 10 for all users, from the same {FACTORS} factors", runners, 3)
+    task.compare_recall(ours, by_implicit(1))
+
+
+def irspack_knn(task: Task, ours: reco.Recommender) -> irspack.CosineKNNRecommender:
+    theirs = irspack.CosineKNNRecommender(task.matrix, n_threads=THREADS)
+    theirs._W = csr_matrix(ours.scorer.weights, dtype=float).sorted_indices()
+    return theirs
+
+
+def knn_lists(task: Task) -> None:
+    ours = task.knn()
+    weights, dense = (
+        csr_matrix(ours.scorer.weights, copy=True).sorted_indices(),
+        irspack_knn(task, ours),
     )
-    listed = data.items.find(ours.recommend(data.users.ids)["item"])
-    print(f"  Slots with the same item: {(listed == by_implicit(1).ravel()).mean():.3%}")
+    sparse = CosineRecommender(num_threads=THREADS)
+    sparse.similarity = weights.astype(float)
+    sparse.scorer = NearestNeighboursScorer(sparse.similarity)
 
+    def by_irspack() -> None:
+        for start in range(0, len(task.users), 256):
+            scores = dense.get_score_remove_seen_block(start, min(start + 256, len(task.users)))
+            retrieve_recommend_from_score_f32(scores.astype(np.float32), [], 10, THREADS)
+
+    by_implicit = partial(sparse.recommend, task.users, task.matrix.astype(float), N=10)
+    runners = {
+        "reco": partial(ours.recommend, task.data.users.ids),
+        "similaripy": partial(
+            similaripy.dot_product, task.matrix, weights, k=10, filter_cols=task.matrix, **QUIET
+        ),
+        "implicit": by_implicit,
+        "irspack": by_irspack,
+    }
+    race("Top 10 for all users, from the same item weights", runners, 3)
+    task.compare_recall(ours, by_implicit()[0])
+
+
+def evaluation(task: Task) -> None:
+    ours = task.knn()
+    judge = irspack.Evaluator(task.truth, cutoff=10, n_threads=THREADS)
+    runners = {
+        "reco": partial(reco.evaluate, ours, task.holdout.future),
+        "irspack": partial(judge.get_score, irspack_knn(task, ours)),
+    }
+    race("Scoring and evaluating all users, from the same item weights", runners, 3)
+    ndcg = runners["reco"]()["ndcg"].value, runners["irspack"]()["ndcg"]
+    print("  NDCG: reco {:.4f}, irspack {:.4f}".format(*ndcg))
+
+
+def ials_fit(task: Task) -> None:
+    """Each gets the steps and iterations with which it is the quickest to a common recall."""
+    ridge, users = Ials(alpha=ALPHA).ridge(task.data), min(len(task.users), 10_000)
+
+    def by_reco(iterations: int, steps: int) -> Callable[[], np.ndarray]:
+        model = task.fit("ials", factors=FACTORS, alpha=ALPHA, iterations=iterations, steps=steps)
+        return partial(task.lists, model, users)
+
+    def by_irspack(iterations: int, steps: int) -> Callable[[], np.ndarray]:
+        same_loss = {"alpha0": 1 / ALPHA, "reg": ridge, "loss_type": "ORIGINAL"}
+        model = irspack.IALSRecommender(
+            task.matrix,
+            FACTORS,
+            train_epochs=iterations,
+            max_cg_steps=steps,
+            n_threads=THREADS,
+            **same_loss,
+        )
+        with redirect_stdout(StringIO()):
+            model.learn()
+        return partial(lists_of, model.get_user_embedding(), model.get_item_embedding())
+
+    def by_implicit(iterations: int, steps: int) -> Callable[[], np.ndarray]:
+        with threadpool_limits(1, "blas"):
+            model = AlternatingLeastSquares(
+                FACTORS,
+                plain_ridge,
+                1 + ALPHA,
+                iterations=iterations,
+                num_threads=THREADS,
+                random_state=0,
+            )
+            model.cg_steps = steps
+            model.fit(task.matrix, show_progress=False)
+        return partial(lists_of, model.user_factors, model.item_factors)
+
+    def lists_of(user_factors: np.ndarray, item_factors: np.ndarray) -> np.ndarray:
+        with threadpool_limits(1, "blas"):
+            model = AlternatingLeastSquares(FACTORS)
+            model.user_factors, model.item_factors = map(np.array, (user_factors, item_factors))
+            return model.recommend(task.users[:users], task.matrix[:users], N=10)[0]
+
+    plain_ridge = 0.4 * (1 + ALPHA) * noise_level(task.data)
+    fits = {"reco": by_reco, "irspack": by_irspack, "implicit": by_implicit}
+    settled = {name: task.recall(fit(15, 3)()) for name, fit in fits.items()}
+    goal, runners = 0.98 * min(settled.values()), {}
+    for name, fit in fits.items():
+        reached = []
+        for steps in (3, 2, 1):
+            for iterations in (1, 2, 3, 4, 5, 6, 8, 10, 12, 15):
+                start, lists = perf_counter(), fit(iterations, steps)
+                seconds, recall = perf_counter() - start, task.recall(lists())
+                if recall >= goal:
+                    reached.append((seconds, iterations, steps, recall))
+                if recall >= goal or (reached and seconds > min(reached)[0]):
+                    break
+        _, iterations, steps, recall = min(reached)
+        label = f"{name}, {iterations} x {steps} steps, recall {recall:.4f}"
+        runners[label] = partial(fit, iterations, steps)
+    race(f"ALS fit, {FACTORS} factors, to a recall of {goal:.4f}", runners)
+    print("  After 15 x 3 steps:", ", ".join(f"{name} {r:.4f}" for name, r in settled.items()))
+
+
+RACES = {one.__name__: one for one in (knn_fit, factor_lists, knn_lists, evaluation, ials_fit)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--users", type=int, default=100_000)
-    parser.add_argument("--items", type=int, default=20_000)
-    parser.add_argument("--events", type=int, default=4_000_000)
-    size = parser.parse_args()
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
+    parser.add_argument("--races", nargs="+", choices=RACES, default=list(RACES))
+    options = parser.parse_args()
     warnings.simplefilter("ignore")
-    describe("numba", "implicit", "similaripy")
-    dataset = reco.load(long_tailed_events(size.users, size.items, size.events))
-    print(f"{dataset}, {thread_count()} threads")
-    ready = csr_matrix(dataset.strengths, copy=True).sorted_indices()
-    knn(dataset, ready)
-    top_ten(dataset, ready)
+    describe("numba", "implicit", "irspack", "similaripy")
+    for shape in options.shapes:
+        chosen = Task(SHAPES[shape]())
+        print(f"\n== {shape}: {chosen.data}, {THREADS} threads")
+        for name in options.races:
+            RACES[name](chosen)

@@ -1,10 +1,12 @@
 """The middle stages: train, and evaluate."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from reco.evaluation.evidence import gather_evidence
 from reco.evaluation.leaderboard import Candidate, best, candidates, ranked
+from reco.executor import side_by_side
 from reco.flows.orchestration import log, stage, step
 from reco.ops.promotion import standing
 from reco.ops.registry import Registry
@@ -20,7 +22,7 @@ def train(run: Path) -> Path:
     state = Run(run)
     log.info("Training on %s events", f"{state.split_profile.train:,}")
     entries = candidates(state.settings.candidates(state.dataset))
-    state.trained = [_attempt(train_candidate, run, entry) for entry in entries]
+    state.trained = _each(train_candidate, run, entries)
     return run
 
 
@@ -29,9 +31,7 @@ def evaluate(run: Path) -> Path:
     """Ranks the candidates on validation. Only the best, and the champion, see the test part."""
     state = Run(run)
     log.info("Evaluating")
-    state.leaderboard = ranked(
-        [_attempt(evaluate_candidate, run, entry) for entry in state.trained]
-    )
+    state.leaderboard = ranked(_each(evaluate_candidate, run, state.trained))
     test_challenger(run)
     return run
 
@@ -74,11 +74,11 @@ def _tuned(run: Run, candidate: Candidate, auto: Auto) -> Candidate:
             "  Tuning for %s", f"{auto.trials} trials" if auto.trials else f"{auto.budget:g} s"
         )
         former = standing(Registry(run.project, run.settings.registered_name)).model
-        with run.fitter.scratch() as fitter, progress_bar("  Tuning") as progress:
+        with progress_bar("  Tuning") as progress:
             # It is fitted again to meet the test part, and once more to be served.
             tuning = auto.tune(
                 run.split.test.past,
-                fitter,
+                run.fitter.scratch(),
                 method=run.split_profile.method,
                 former=former,
                 refits=2,
@@ -86,6 +86,12 @@ def _tuned(run: Run, candidate: Candidate, auto: Auto) -> Candidate:
             )
     run.keep_tuning(auto, tuning)
     return candidate.model_copy(update={"model": tuning.model, "tuned": True})
+
+
+def _each(
+    work: Callable[[Path, Candidate], Candidate], run: Path, entries: list[Candidate]
+) -> list[Candidate]:
+    return side_by_side([partial(_attempt, work, run, entry) for entry in entries])
 
 
 def _attempt(

@@ -13,6 +13,9 @@ Hashes: TypeAlias = NDArray[np.uint64]
 Sparse: TypeAlias = "csr_array[np.float32, tuple[int, int]]"
 SparseParts: TypeAlias = tuple[Ints, Ints, Floats]
 
+_LINE = 16
+"""Floats in a cache line."""
+
 
 def sparse(starts: Ints, columns: Ints, values: Floats, width: int) -> Sparse:
     """A float32 CSR matrix with 32-bit indices, the one layout that kernels are compiled for."""
@@ -62,6 +65,24 @@ def unit_vectors(vectors: Floats) -> Floats:
     return np.ascontiguousarray(vectors / np.maximum(norms, 1e-30), np.float32)
 
 
+def lined(rows: int, columns: int) -> Floats:
+    """Unset rows of whole cache lines, with room for so many columns. Kernels load by lines."""
+    size = -(-columns // _LINE) * _LINE
+    room = np.empty(rows * size + _LINE, np.float32)
+    start = -room.ctypes.data % (4 * _LINE) // 4
+    return room[start : start + rows * size].reshape(rows, size)
+
+
+def padded(vectors: Floats) -> Floats:
+    """In `lined` rows, filled up with zeros."""
+    ready = vectors.dtype == np.float32 and vectors.flags.c_contiguous
+    if ready and not (vectors.shape[1] % _LINE or vectors.ctypes.data % (4 * _LINE)):
+        return vectors
+    result = lined(*vectors.shape)
+    result[:, : vectors.shape[1]], result[:, vectors.shape[1] :] = vectors, 0
+    return result
+
+
 def as_sparse(matrix: Any) -> Sparse:
     """Any of SciPy's matrices in our layout."""
     rows = csr_array(matrix)
@@ -75,6 +96,13 @@ def row_norms(matrix: Sparse) -> Floats:
 def parts_of(matrix: Sparse) -> SparseParts:
     """A matrix as kernels take it. Unsigned indices spare numba its test for negative ones."""
     return matrix.indptr.view(np.uint32), matrix.indices.view(np.uint32), matrix.data
+
+
+def row_block(matrix: Sparse, rows: slice) -> SparseParts:
+    """Consecutive rows, without a copy of their cells."""
+    starts, columns, values = parts_of(matrix)
+    starts = starts[rows.start : rows.stop + 1]
+    return starts - starts[0], columns[starts[0] : starts[-1]], values[starts[0] : starts[-1]]
 
 
 def compact_parts_of(matrix: Sparse) -> SparseParts:

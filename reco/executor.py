@@ -1,20 +1,33 @@
-"""Maps serial work over blocks of rows. Results never depend on the number of threads."""
+"""Maps serial work over blocks of rows: on threads here, or on a Dask cluster.
+
+Results never depend on the number of threads or workers.
+"""
 
 import os
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
-from typing import Any, TypeVar
+from contextlib import AbstractContextManager
+from contextvars import ContextVar, copy_context
+from functools import cache, lru_cache, partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from reco.errors import InputError
 
+if TYPE_CHECKING:
+    from reco.cluster import Cluster
+
 T = TypeVar("T")
+
+_within_a_part = ContextVar("within a part", default=False)
 
 
 def thread_count() -> int:
     """`RECO_THREADS`, or else the CPUs that this process may use, container limits included."""
+    if _within_a_part.get():  # The other threads have parts of their own.
+        return 1
     setting = os.environ.get("RECO_THREADS")
     if not setting:
         return _usable_cpus()
@@ -23,20 +36,91 @@ def thread_count() -> int:
     return int(setting)
 
 
+def cluster() -> "Cluster | None":
+    """The one in `RECO_DASK_SCHEDULER`, unless this is a part of some work already."""
+    if not (address := os.environ.get("RECO_DASK_SCHEDULER")) or _within_a_part.get():
+        return None
+    from reco.cluster import connect
+
+    return connect(address)
+
+
+def blocks_of(rows: int, size: int) -> list[slice]:
+    """No rows make one empty block."""
+    return [slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]
+
+
 def in_parallel(*jobs: Callable[[], Any]) -> list[Any]:
     """Each job's result, in order."""
-    with ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(lambda job: job(), jobs))
+    return _on_threads(jobs, thread_count())
 
 
 def map_blocks(work: Callable[[slice], T], rows: int, size: int) -> list[T]:
-    """`work` on each block of `size` rows, in order. No rows make one empty block."""
-    blocks = [slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]
-    if len(blocks) == 1:
-        return [work(blocks[0])]
-    # BLAS threads on top of ours would only fight them for the cores.
-    with threadpool_limits(1, "blas"):
-        return in_parallel(*(partial(work, block) for block in blocks))
+    """`work` on each block of `size` rows, in order, on this machine."""
+    return _here([partial(work, block) for block in blocks_of(rows, size)])
+
+
+def spread(work: Callable[..., T], parts: Iterable[tuple[Any, ...]], *shared: Any) -> list[T]:
+    """`work(*part, *shared)` for each part, in order, on the cluster if there is one.
+
+    So `work` is a module's function, and nobody changes the arguments, then or later.
+    """
+    parts = list(parts)
+    if len(parts) > 1 and (workers := cluster()):
+        return workers.map(partial(_as_a_part, work), parts, shared)
+    return _here([partial(work, *part, *shared) for part in parts])
+
+
+def elsewhere(work: Callable[..., T], *arguments: Any) -> T:
+    """As `spread`, for one large part. Without a cluster it may use all the threads here."""
+    if workers := cluster():
+        return workers.map(partial(_as_a_part, work), [arguments], ())[0]
+    return work(*arguments)
+
+
+def jobs_at_once() -> int:
+    """One job keeps this machine busy, but a cluster has room for more."""
+    return workers.threads if (workers := cluster()) else 1
+
+
+def side_by_side(jobs: Sequence[Callable[[], T]]) -> list[T]:
+    return _on_threads(jobs, jobs_at_once())
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """BLAS threads on top of ours would fight them for the cores, even by spinning when done."""
+    return _libraries(len(sys.modules)).limit(limits=1, user_api="blas")  # type: ignore[no-any-return]
+
+
+def _here(jobs: Sequence[Callable[[], T]]) -> list[T]:
+    if len(jobs) == 1 or _within_a_part.get():
+        return [job() for job in jobs]
+    with one_blas_thread():
+        return in_parallel(*(partial(_as_a_part, job) for job in jobs))
+
+
+def _on_threads(jobs: Sequence[Callable[[], T]], threads: int) -> list[T]:
+    if threads == 1:
+        return [job() for job in jobs]
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return [job.result() for job in [pool.submit(copy_context().run, job) for job in jobs]]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _as_a_part(work: Callable[..., T], *arguments: Any) -> T:
+    token = _within_a_part.set(True)
+    try:
+        return work(*arguments)
+    finally:
+        _within_a_part.reset(token)
+
+
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()
 
 
 @cache

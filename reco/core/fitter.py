@@ -1,9 +1,11 @@
 """Fitting each model on each dataset once."""
 
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 from time import perf_counter
 from typing import Any, Self, TypeVar
 
@@ -14,8 +16,12 @@ from reco.core.timed import Timed
 from reco.data import timing
 from reco.data.dataset import Dataset
 from reco.errors import InputError
+from reco.executor import cluster, elsewhere
+from reco.memory import spare_bytes
 
 T = TypeVar("T")
+
+_TRIFLE = 2**26
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class Fitter:
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder
         self._fits: dict[str, Fit] = {}
+        self._turns = defaultdict[str, Lock](Lock)
         self._shared: dict[Hashable, tuple[Hashable, Any, float]] = {}
         self._seconds_spared = 0.0
 
@@ -40,32 +47,30 @@ class Fitter:
     def timed_fit(self, model: Model, data: Dataset) -> Fit:
         """Settings of time are applied here, for every model, and only to data that has time."""
         key = self._key(model, data)
-        if key not in self._fits:
-            self._fits[key] = self._fit_or_load(model.for_training, data, key)
-        fit = self._fits[key]
+        with self._turns[key]:
+            if (fit := self._fits.get(key)) is None:
+                fit = self._fits[key] = self._fit_or_load(model.for_training, data, key)
         if model != model.for_training and timing.period_days(data):
             return Fit(Timed.of(fit.scorer, model, data), fit.seconds)
         return fit
 
     def shared(self, name: Hashable, key: Hashable, make: Callable[[], T]) -> T:
         """Work that fits with other settings can reuse. Only the latest of each name is kept."""
-        if self._shared.get(name, (None,))[0] != key:
-            self._shared.pop(name, None)
+        kept = self._shared.get(name)
+        if kept is None or kept[0] != key:
+            kept = self._shared[name] = None, None, 0.0  # Frees the former before making the next.
             start = perf_counter()
-            self._shared[name] = key, make(), perf_counter() - start
+            kept = self._shared[name] = key, make(), perf_counter() - start
         else:
-            self._seconds_spared += self._shared[name][2]
-        value: T = self._shared[name][1]
+            self._seconds_spared += kept[2]
+        value: T = kept[1]
         return value
 
-    @contextmanager
-    def scratch(self) -> Iterator[Self]:
-        """Meanwhile nothing is written to the folder, as for trials that are mostly thrown away."""
-        folder, self._folder = self._folder, None
-        try:
-            yield self
-        finally:
-            self._folder = folder
+    def scratch(self) -> Self:
+        """With the same memo, but it writes nothing, as for trials that are mostly thrown away."""
+        twin = copy(self)
+        twin._folder = None
+        return twin
 
     def forget(self, model: Model, data: Dataset) -> None:
         self._fits.pop(self._key(model, data), None)
@@ -81,8 +86,22 @@ class Fitter:
             raise InputError(f"Model '{model.kind}' needs {needed}.")
 
         def fit() -> Fit:
-            start, fading = self._clock(), model.half_life_days and timing.period_days(data)
-            seen = timing.faded(data, model.half_life_days or 0) if fading else data
-            return Fit(model.fit(seen, self), self._clock() - start)
+            if cluster() and not (model.spreads or model.nested):
+                return elsewhere(_fit_on_a_worker, model, data)
+            return self._fit_here(model, data)
 
         return fit() if self._folder is None else store.cached(self._folder / key, Fit, fit)
+
+    def _fit_here(self, model: Model, data: Dataset) -> Fit:
+        if (needed := model.bytes_needed(data)) > _TRIFLE and needed > (spare := spare_bytes()):
+            raise InputError(
+                f"Model '{model.kind}' would need about {needed / 2**30:,.1f} GiB, and "
+                f"{spare / 2**30:,.1f} GiB are left. Give it smaller settings, or more memory."
+            )
+        start, fading = self._clock(), model.half_life_days and timing.period_days(data)
+        seen = timing.faded(data, model.half_life_days or 0) if fading else data
+        return Fit(model.fit(seen, self), self._clock() - start)
+
+
+def _fit_on_a_worker(model: Model, data: Dataset) -> Fit:
+    return Fitter()._fit_here(model, data)

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeAlias
 
 from pydantic import (
     BaseModel,
@@ -37,6 +37,9 @@ class Model(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
     )
+
+    spreads: ClassVar[bool] = False
+    """Whether `fit` spreads its own work over a cluster. Else one worker runs all of it."""
 
     kind: str
     half_life_days: Annotated[PositiveFloat | None, Search(0.003, 4.0, of_period=True)] = None
@@ -72,6 +75,10 @@ class Model(BaseModel):
     def seconds(self, data: Dataset) -> float:
         """A rough guess of the time that a fit takes, by which a budget passes over a model."""
         return len(data) / 5e5
+
+    def bytes_needed(self, data: Dataset) -> float:
+        """A rough guess of a fit's memory, by which one that cannot fit is refused beforehand."""
+        return 32.0 * len(data)
 
     @property
     def for_training(self) -> Self:

@@ -9,10 +9,10 @@ import numpy as np
 from reco.arrays import Floats, Ints, parts_of
 from reco.core.scorer import Scorer, Scores
 from reco.data.queries import Queries
-from reco.executor import map_blocks
+from reco.executor import blocks_of, spread
 from reco.kernels.select import top_k_dense, top_k_sparse
 
-_BLOCK_ROWS = 128
+_BLOCK_ROWS, _SHORTLIST_ROWS = 128, 512
 _BLOCK_CELLS = 2**24
 
 
@@ -56,15 +56,19 @@ def rank(
     k = min(k, queries.histories.item_count)
     queries = limited(queries, scorer, k)
 
-    def rank_block(rows: slice) -> Ranking:
-        block = queries.block(rows)
-        ranking = top_k(scorer.similar(block) if alike else scorer.score(block), block, k)
-        if fallback is not None:
-            ranking.items[~scorer.knows(block)] = -1
-            _fill(ranking, fallback, block)
-        return ranking
+    size = _SHORTLIST_ROWS if scorer.shortlists and not alike else block_rows(queries)
+    parts = [(queries.block(rows),) for rows in blocks_of(len(queries), size)]
+    return Ranking.stack(spread(_rank_block, parts, scorer, fallback, alike))
 
-    return Ranking.stack(map_blocks(rank_block, len(queries), block_rows(queries)))
+
+def _rank_block(block: Queries, scorer: Scorer, fallback: Scorer | None, alike: bool) -> Ranking:
+    ranking = top_k(
+        scorer.similar(block) if alike else scorer.shortlist(block), block, block.length
+    )
+    if fallback is not None:
+        ranking.items[~scorer.knows(block)] = -1
+        _fill(ranking, fallback, block)
+    return ranking
 
 
 def limited(queries: Queries, scorer: Scorer, k: int) -> Queries:
@@ -80,11 +84,7 @@ def block_rows(queries: Queries) -> int:
 
 
 def top_k(scores: Scores, queries: Queries, k: int) -> Ranking:
-    histories = queries.ruled_out
-    seen = histories.starts, histories.items
-    allowed = (
-        np.ones(histories.item_count, np.bool_) if queries.allowed is None else queries.allowed
-    )
+    seen, allowed = queries.limits
     if isinstance(scores, np.ndarray):
         items, best = top_k_dense(np.ascontiguousarray(scores, np.float32), seen, allowed, k)
     else:
@@ -100,17 +100,18 @@ def _fill(ranking: Ranking, fallback: Scorer, queries: Queries) -> None:
     short = np.flatnonzero(ranking.items[:, -1] < 0)
     if not len(short):
         return
-    asking = queries.take(short)
     k = ranking.items.shape[1]
-    spare = top_k(fallback.score(asking), asking, k)
-    for row, items, scores in zip(short, spare.items, spare.scores, strict=True):
-        filled = np.count_nonzero(ranking.items[row] >= 0)
-        fresh = np.flatnonzero(items >= 0)
-        if filled:
-            fresh = fresh[~np.isin(items[fresh], ranking.items[row, :filled])][: k - filled]
-            if len(fresh):
-                scores = scores - scores[fresh[0]] + min(ranking.scores[row, filled - 1], 0)
-        slots = slice(filled, filled + len(fresh))
-        ranking.items[row, slots] = items[fresh]
-        ranking.scores[row, slots] = scores[fresh]
-        ranking.sources[row, slots] = Source.FALLBACK
+    size = len(short) if fallback.shortlists else block_rows(queries)
+    asking = (queries.take(short[rows]) for rows in blocks_of(len(short), size))
+    spare = Ranking.stack([top_k(fallback.shortlist(block), block, k) for block in asking])
+    listed = ranking.items[short]
+    filled, offsets = np.count_nonzero(listed >= 0, axis=1), np.arange(len(short))[:, None] << 32
+    fresh = (spare.items >= 0) & ~np.isin(spare.items + offsets, listed + offsets)
+    places = filled[:, None] + fresh.cumsum(axis=1) - 1
+    rows, slots = np.nonzero(fresh & (places < k))
+    first = spare.scores[rows, fresh.argmax(axis=1)[rows]]
+    last = np.minimum(ranking.scores[short[rows], filled[rows] - 1], 0)
+    scores, at = spare.scores[rows, slots], (short[rows], places[rows, slots])
+    ranking.items[at] = spare.items[rows, slots]
+    ranking.scores[at] = np.where(filled[rows] > 0, scores - first + last, scores)
+    ranking.sources[at] = Source.FALLBACK

@@ -37,6 +37,15 @@ class Scorer(Fitted, ABC):
         `NO_OPINION`, or an absent cell of a sparse block, leaves an item to the fallback.
         """
 
+    def shortlist(self, queries: Queries) -> Scores:
+        """As `score`, but it may leave out what cannot be among a query's `length` best."""
+        return self.score(queries)
+
+    @property
+    def shortlists(self) -> bool:
+        """Whether its shortlists take little memory, so that many can be made at once."""
+        return type(self).shortlist is not Scorer.shortlist
+
     def similar(self, queries: Queries) -> Scores:
         """As `score`, for histories of one item each: how alike the others are."""
         return self.score(queries)

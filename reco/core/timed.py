@@ -41,6 +41,14 @@ class Timed(Scorer):
         scores += self.boosts.sum(axis=0)
         return scores
 
+    def shortlist(self, queries: Queries) -> Scores:
+        plain = self.boosts is None
+        return self.scorer.shortlist(self._recent(queries)) if plain else self.score(queries)
+
+    @property
+    def shortlists(self) -> bool:
+        return self.boosts is None and self.scorer.shortlists
+
     def similar(self, queries: Queries) -> Scores:
         return self.scorer.similar(queries)
 

@@ -119,6 +119,8 @@ class Histories:
 
     def take(self, rows: Ints) -> Self:
         """The given rows, where -1 gives an empty one."""
+        if len(rows) > 1 and rows[0] >= 0 and (np.diff(rows) == 1).all():
+            return self.block(slice(rows[0], rows[-1] + 1))
         known = rows >= 0
         return self.stretches(self.starts[rows] * known, self.starts[rows + 1] * known)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from reco.arrays import Bools, Ints
@@ -46,6 +47,13 @@ class Queries:
     def ruled_out(self) -> Histories:
         """What each asker has taken, or with repeats, what they took and did not like."""
         return self.histories.where(~self.histories.liked) if self.repeats else self.histories
+
+    @property
+    def limits(self) -> tuple[tuple[Ints, Ints], Bools]:
+        """As kernels take them: the items that each query rules out, and those allowed to all."""
+        out = self.ruled_out
+        allowed = np.ones(out.item_count, np.bool_) if self.allowed is None else self.allowed
+        return (out.starts, out.items), allowed
 
     def block(self, rows: slice) -> Self:
         return self._select(self.histories.block(rows), rows)

@@ -8,6 +8,8 @@ from reco.data.dataset import Dataset
 
 
 class Hybrid(Model):
+    spreads = True
+
     def defaults(self, data: Dataset) -> dict[str, Any]:
         """The parts for this data, by their settings' names. A stated part takes their place."""
         return {}

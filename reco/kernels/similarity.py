@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from reco.arrays import Floats, Ints, SparseParts
-from reco.kernels.compile import inner, kernel
+from reco.kernels.compile import inlined, inner, kernel
 from reco.kernels.products import accumulate, collect, work
-from reco.kernels.select import empty_heaps, select_dense, select_sparse
+from reco.kernels.select import empty_lists, room_for, select
 
 RATIO, OVERLAP, COSINE, MSD, EUCLIDEAN, PEARSON = range(6)
 _SUMS = (2, 2, 4, 4, 4, 6)
@@ -46,28 +46,38 @@ def nearest(
     Row r never picks column `themselves[r]`, which is -1 if it has no such column.
     """
     width, sums = len(measure.right_sizes), _empty_sums(measure)
-    items, scores = empty_heaps(len(themselves), k, 0.0 if measure.formula == RATIO else -np.inf)
-    eligible = np.ones(width, np.bool_)
+    items, scores = empty_lists(len(themselves), k, 0.0 if measure.formula == RATIO else -np.inf)
+    everyone, room = np.arange(width, dtype=np.uint32), room_for(width, k)
     columns, values = np.empty(width + 1, np.uint32), np.empty(width + 1, np.float32)
+    shared, sizes, ratios = np.empty((3, width), np.float32)
     products, counts = sums[0], sums[min(len(sums) - 1, 1)]
     for row, own in enumerate(themselves):
         _add_sums(left, right, row, sums)
         if own >= 0:
             sums[:, own] = 0
         if measure.formula == RATIO and work(left, right, row) * _SPARSE_ROW >= width:
-            _ratios(products, counts, row, measure, values)
+            _ratios(products, counts, measure.right_sizes, row, measure, values)
             for n in range(len(sums)):
                 _clear(sums[n])
-            select_dense(values[:width], eligible, items[row], scores[row])
-        else:
-            count = collect(left, right, row, counts, columns, values)
+            select(everyone, values[:width], room, items[row], scores[row])
+            continue
+        count = collect(left, right, row, counts, columns, values)
+        if measure.formula == RATIO:
             for cell in range(count):
                 column = columns[cell]
-                counts[column] = values[cell]
-                values[cell] = _similarity(sums, column, row, measure)
-                for n in range(len(sums)):
-                    sums[n, column] = 0
-            select_sparse(columns[:count], values[:count], eligible, items[row], scores[row])
+                sizes[cell], shared[cell] = measure.right_sizes[column], values[cell]
+                if measure.counted:
+                    shared[cell], products[column] = products[column], 0
+            _ratios(shared[:count], values, sizes, row, measure, ratios)
+            select(columns, ratios[:count], room, items[row], scores[row])
+            continue
+        for cell in range(count):
+            column = columns[cell]
+            counts[column] = values[cell]
+            values[cell] = _similarity(sums, column, row, measure)
+            for n in range(len(sums)):
+                sums[n, column] = 0
+        select(columns, values[:count], room, items[row], scores[row])
     return items, scores
 
 
@@ -91,7 +101,7 @@ def neighbour_means(
     sums, means = _empty_sums(measure), np.full(len(targets), np.nan, np.float32)
     width = len(measure.right_sizes)
     columns, values = np.empty(width + 1, np.uint32), np.empty(width + 1, np.float32)
-    positions, eligible = np.arange(width, dtype=np.uint32), np.ones(width, np.bool_)
+    positions, room = np.arange(width, dtype=np.uint32), room_for(width, k)
     best, weights = np.empty(k, np.int32), np.empty(k, np.float32)
     for row, own in enumerate(themselves):
         _add_sums(left, right, row, sums)
@@ -103,7 +113,7 @@ def neighbour_means(
                 values[size] = _similarity(sums, voters[1][cell], row, measure)
                 size += 1
             best[:], weights[:] = -1, 0
-            select_sparse(positions[:size], values[:size], eligible, best[:size], weights[:size])
+            select(positions, values[:size], room, best, weights)
             total, weight = 0.0, 0.0
             for n in range(min(k, size)):
                 if best[n] >= 0:
@@ -138,15 +148,17 @@ def _add_sums(left: SparseParts, right: SparseParts, row: int, sums: Floats) -> 
 
 
 @inner
-def _ratios(products: Floats, counts: Floats, row: int, measure: Measure, out: Floats) -> None:
+def _ratios(
+    products: Floats, counts: Floats, sizes: Floats, row: int, measure: Measure, out: Floats
+) -> None:
     shrinkage, support = np.float32(measure.shrinkage + 1e-12), measure.supports[row]
-    size, sizes = measure.left_sizes[row], measure.right_sizes
+    size = measure.left_sizes[row]
     for column in range(len(products)):
         ratio = products[column] / (size * sizes[column] + shrinkage)
         out[column] = ratio if counts[column] >= support else 0
 
 
-@inner
+@inlined
 def _similarity(sums: Floats, column: int, row: int, measure: Measure) -> float:
     """NaN where it is not defined, which no comparison selects."""
     xy, n = np.float64(sums[0, column]), np.float64(sums[min(len(sums) - 1, 1), column])

@@ -10,6 +10,7 @@ from reco.models.demographic import Demographic
 from reco.models.ease import Ease
 from reco.models.embedding import Embedding
 from reco.models.graph_filter import GraphFilter
+from reco.models.ials import Ials
 from reco.models.item_knn import ItemKnn
 from reco.models.knowledge import Knowledge
 from reco.models.neural import Neural
@@ -33,6 +34,7 @@ __all__ = [
     "Ease",
     "Embedding",
     "GraphFilter",
+    "Ials",
     "ItemKnn",
     "Knowledge",
     "Neural",

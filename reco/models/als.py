@@ -13,7 +13,7 @@ from reco.core.scorer import Scorer
 from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.executor import thread_count
-from reco.scorers.factors import Factors
+from reco.scorers.factors import Factors, factor_bytes
 
 
 class Als(Model):
@@ -36,13 +36,16 @@ class Als(Model):
     def seconds(self, data: Dataset) -> float:
         return len(data) / 2e5
 
+    def bytes_needed(self, data: Dataset) -> float:
+        return super().bytes_needed(data) + factor_bytes(data, self.factors)
+
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         from implicit.cpu.als import AlternatingLeastSquares
 
         confidences = csr_matrix(data.strengths, copy=True)
         scale = self.alpha / float(confidences.data.mean()) if confidences.nnz else self.alpha
         confidences.data = 1 + scale * confidences.data
-        regularization = self.regularization or 0.4 * (1 + self.alpha) * _noise_level(data)
+        regularization = self.regularization or 0.4 * (1 + self.alpha) * noise_level(data)
         # BLAS threads on top of implicit's own make it several times slower.
         with threadpool_limits(1, "blas"):
             trainer = AlternatingLeastSquares(
@@ -57,7 +60,7 @@ class Als(Model):
         return Factors.of(item_factors, regularization, scale, data)
 
 
-def _noise_level(data: Dataset) -> float:
+def noise_level(data: Dataset) -> float:
     """About the largest singular value that this many likes would have if placed at random."""
     sides = data.strengths, data.strengths_by_item
     active = [int(np.count_nonzero(np.diff(side.indptr))) for side in sides]

@@ -11,6 +11,7 @@ from reco.arrays import (
     parts_of,
     per_cell,
     present,
+    row_block,
     transposed,
     unit_rows,
 )
@@ -24,7 +25,6 @@ from reco.kernels.gibbs import draw_effects, draw_rows, gather_evidence, squared
 from reco.models.baseline import RatingModel
 from reco.models.descent import Size, spread_of
 from reco.scorers.sampled import SampledFactors, standard_ratings, taken_items
-from reco.scorers.similarity import block_of
 
 # A user's noise starts from everyone's, which counts as this many ratings.
 _IMAGINED_RATINGS = 10
@@ -118,7 +118,7 @@ class _Side:
 
         def gather(rows: slice) -> None:
             gather_evidence(
-                block_of(self.ratings, rows), noises, others, grams[rows], targets[rows]
+                row_block(self.ratings, rows), noises, others, grams[rows], targets[rows]
             )
 
         map_blocks(gather, len(grams), 16_384)

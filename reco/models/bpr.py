@@ -10,7 +10,7 @@ from reco.core.model import Model
 from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
 from reco.models.als import connected_items
-from reco.scorers.factors import Factors
+from reco.scorers.factors import Factors, factor_bytes
 
 _CONFIDENCE = 5.0
 
@@ -27,6 +27,9 @@ class Bpr(Model):
     learning_rate: PositiveFloat = 0.1
     regularization: PositiveFloat = 0.01
     seed: NonNegativeInt = 0
+
+    def bytes_needed(self, data: Dataset) -> float:
+        return super().bytes_needed(data) + factor_bytes(data, self.factors)
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         from implicit.cpu.bpr import BayesianPersonalizedRanking

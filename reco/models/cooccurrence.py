@@ -11,7 +11,7 @@ from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
 from reco.data.terms import count_matrix
 from reco.kernels.similarity import RATIO, Measure
-from reco.scorers.item_item import ItemItem
+from reco.scorers.item_item import ItemItem, neighbour_bytes
 from reco.scorers.similarity import all_nearest
 
 
@@ -20,6 +20,8 @@ class Cooccurrence(Model):
 
     These are association rules between single items (Agrawal et al., 1993).
     """
+
+    spreads = True
 
     kind: Literal["cooccurrence"] = "cooccurrence"
     by: Literal["user", "basket"] = "user"
@@ -33,6 +35,9 @@ class Cooccurrence(Model):
         if self.by == "basket" and data.baskets is None and not data.timed:
             return "a basket column, or timestamps"
         return None
+
+    def bytes_needed(self, data: Dataset) -> float:
+        return super().bytes_needed(data) + neighbour_bytes(data, self.neighbours)
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         groups = present(data.strengths) if self.by == "user" else _baskets(data)

@@ -23,7 +23,7 @@ from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.executor import map_blocks
 from reco.kernels.similarity import RATIO, Measure
-from reco.scorers.item_item import ItemItem
+from reco.scorers.item_item import ItemItem, neighbour_bytes
 from reco.scorers.linear import DenseWeights
 from reco.scorers.products import multiply
 from reco.scorers.similarity import all_nearest
@@ -48,6 +48,11 @@ class Ease(Model):
         side = min(len(data.users), len(data.items))
         exact = 4 * side * len(data.items) <= self.memory << 20
         return (side**3 / 1e11 if exact else len(data.items) / 5e3) + len(data) / 1e5
+
+    def bytes_needed(self, data: Dataset) -> float:
+        exact = 4 * min(len(data.users), len(data.items)) * len(data.items)
+        own = 4 * exact if exact <= self.memory << 20 else neighbour_bytes(data, _BLOCK + _KEPT)
+        return super().bytes_needed(data) + own
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         likes = data.strengths * np.float32(

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
-from reco.arrays import Floats, Sparse, per_cell, row_sums, transposed, with_values
+from reco.arrays import Floats, Sparse, per_cell, row_block, row_sums, transposed, with_values
 from reco.core.fitter import Fitter
 from reco.core.model import Model
 from reco.core.scorer import Scorer
@@ -12,8 +12,8 @@ from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.executor import map_blocks
 from reco.kernels.products import times_dense
+from reco.scorers.factors import factor_bytes
 from reco.scorers.linear import Filter
-from reco.scorers.similarity import block_of
 
 _LARGEST_RANK = 384
 _POWER_STEPS = 8
@@ -42,6 +42,9 @@ class GraphFilter(Model):
 
     def seconds(self, data: Dataset) -> float:
         return len(data) / 5e4
+
+    def bytes_needed(self, data: Dataset) -> float:
+        return super().bytes_needed(data) + factor_bytes(data, max(self.rank, _LARGEST_RANK))
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         likes = data.strengths
@@ -72,7 +75,7 @@ def _smoothest(graph: Sparse, rank: int, seed: int) -> Floats:
     def times(matrix: Sparse, dense: Floats) -> Floats:
         dense = np.ascontiguousarray(dense, np.float32)
         return np.concatenate(
-            map_blocks(lambda b: times_dense(block_of(matrix, b), dense), matrix.shape[0], 4096)
+            map_blocks(lambda b: times_dense(row_block(matrix, b), dense), matrix.shape[0], 4096)
         )
 
     size = min(rank + rank // 4, *graph.shape)

@@ -8,16 +8,21 @@ from reco.core.scorer import Scorer
 from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.models.knn import Knn
-from reco.scorers.item_item import ItemItem
+from reco.scorers.item_item import ItemItem, neighbour_bytes
 from reco.scorers.similarity import all_nearest
 
 
 class ItemKnn(Knn):
     """weights[j, i] = similarity(j, i) for j's nearest items i (Sarwar et al., 2001)."""
 
+    spreads = True
+
     kind: Literal["item_knn"] = "item_knn"
     neighbours: Annotated[PositiveInt, Search(20, 600)] = 100
     """How many similar items each item keeps."""
+
+    def bytes_needed(self, data: Dataset) -> float:
+        return super().bytes_needed(data) + neighbour_bytes(data, self.neighbours)
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         similarity, ratings = self.measures(data, of_items=True, usual_shrinkage=20.0)

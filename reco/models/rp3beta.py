@@ -10,18 +10,23 @@ from reco.core.scorer import Scorer
 from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.kernels.similarity import RATIO, Measure
-from reco.scorers.item_item import ItemItem
+from reco.scorers.item_item import ItemItem, neighbour_bytes
 from reco.scorers.similarity import all_nearest
 
 
 class Rp3beta(Model):
     """The chance of a walk item-user-item, over popularity^beta (Paudel et al., 2016)."""
 
+    spreads = True
+
     kind: Literal["rp3beta"] = "rp3beta"
     alpha: Annotated[PositiveFloat, Search(0.1, 1.3)] = 0.7
     """The power of each step's chance."""
     beta: Annotated[NonNegativeFloat, Search(0.0, 0.8)] = 0.3
     neighbours: Annotated[PositiveInt, Search(20, 600)] = 200
+
+    def bytes_needed(self, data: Dataset) -> float:
+        return super().bytes_needed(data) + neighbour_bytes(data, self.neighbours)
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         popularity = row_sums(data.strengths_by_item)

@@ -13,7 +13,7 @@ from reco.data.timing import places
 from reco.executor import map_blocks
 from reco.kernels.events import group_by_user
 from reco.kernels.sequences import followers
-from reco.scorers.item_item import ItemItem
+from reco.scorers.item_item import ItemItem, neighbour_bytes
 
 
 class Sequence(Model):
@@ -37,6 +37,9 @@ class Sequence(Model):
 
     def missing(self, data: Dataset) -> str | None:
         return None if data.timed else "timestamps"
+
+    def bytes_needed(self, data: Dataset) -> float:
+        return super().bytes_needed(data) + neighbour_bytes(data, self.neighbours)
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         liked = data.events.where(data.lasting_likes)

@@ -63,7 +63,8 @@ class Journal:
         self._client.set_experiment_tag(
             experiment, "mlflow.sharedViewState.latest", json.dumps(view)
         )
-        return f"/#/experiments/{experiment}/runs?workflowType=machine_learning&viewStateShareKey=latest"
+        query = "workflowType=machine_learning&viewStateShareKey=latest"
+        return f"/#/experiments/{experiment}/runs?{query}"
 
     def link(self) -> str | None:
         server = self._client.tracking_uri

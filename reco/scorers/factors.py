@@ -7,14 +7,25 @@ from typing import Self
 
 import numpy as np
 
-from reco.arrays import Floats, Ints, Sparse, parts_of, present, unit_vectors, with_values
+from reco.arrays import (
+    Floats,
+    Ints,
+    Sparse,
+    padded,
+    parts_of,
+    present,
+    sparse_where,
+    unit_vectors,
+    with_values,
+)
 from reco.core.reasons import Shares
 from reco.core.scorer import NO_OPINION, Scorer, Scores
 from reco.data.dataset import Dataset
 from reco.data.histories import Histories
 from reco.data.queries import Queries
 from reco.executor import map_blocks
-from reco.kernels.factors import fold_in
+from reco.kernels.factors import Ridges, solve_rows
+from reco.kernels.shortlists import TILE, best_of_dots
 
 # A ridge is that of a history this much longer, so that a few ratings decide little.
 _IMAGINED_RATINGS = 10
@@ -62,19 +73,27 @@ class LeastSquares(Latent):
     """x solves (ridge I + Z'WZ) x = Z't, so a score is a sum over the history's items."""
 
     @abstractmethod
-    def system(self, histories: Histories) -> tuple[Sparse, Floats, Floats]:
+    def system(self, histories: Histories) -> tuple[Sparse, Floats, Ridges]:
         """The weights W as rows by items, a target t for each of their cells, and the ridges."""
 
     def solve(self, histories: Histories) -> Floats:
-        weights, targets, ridges = self.system(histories)
-        return fold_in(parts_of(weights), targets, ridges, self.item_vectors)
+        (weights, targets, ridges), size = self.system(histories), self.item_vectors.shape[1]
+        vectors = np.zeros((len(histories), self._padded.shape[1]), np.float32)
+        base, slope = padded(np.stack([ridges.base, ridges.slope]))
+        ridges = ridges._replace(base=base, slope=slope)
+        solve_rows(parts_of(weights), targets, ridges, self._padded, vectors, 2 * size)
+        return np.ascontiguousarray(vectors[:, :size])
 
     def explain(self, query: Queries, items: Ints) -> list[Shares]:
-        weights, targets, ridges = self.system(query.histories)
+        weights, targets, (base, slope, scales) = self.system(query.histories)
         taken = self.item_vectors[weights.indices].astype(np.float64)
-        gram = ridges[0] * np.eye(taken.shape[1]) + (taken.T * weights.data) @ taken
+        gram = np.diag(base + scales[0] * slope) + (taken.T * weights.data) @ taken
         amounts = self.item_vectors[items] @ np.linalg.solve(gram, taken.T * targets)
         return [Shares("item", weights.indices, amounts)]
+
+    @cached_property
+    def _padded(self) -> Floats:
+        return padded(self.item_vectors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,24 +101,42 @@ class Factors(LeastSquares):
     """The user step of implicit ALS. Whitened item vectors hold its Gram matrix and its ridge."""
 
     confidence: float
+    ridge_per_like: "Floats | None" = None
+    """What each like adds to the ridge, by factor."""
 
     @classmethod
     def of(
-        cls, item_factors: Floats, regularization: float, confidence: float, data: Dataset
+        cls,
+        item_factors: Floats,
+        ridge: float,
+        confidence: float,
+        data: Dataset,
+        per_like: float = 0,
     ) -> Self:
         factors = item_factors.astype(np.float64)
         spreads, axes = np.linalg.eigh(factors.T @ factors)
-        whitened = factors @ (axes / np.sqrt(np.maximum(spreads, 0) + regularization))
-        vectors = np.ascontiguousarray(whitened, np.float32)
-        return cls(vectors, vectors[:0], "", confidence).remembering(data)
+        scales = 1 / (np.maximum(spreads, 0) + ridge)
+        vectors = np.ascontiguousarray(factors @ (axes * np.sqrt(scales)), np.float32)
+        slope = (per_like * scales).astype(np.float32) if per_like else None
+        return cls(vectors, vectors[:0], "", confidence, slope).remembering(data)
 
-    def system(self, histories: Histories) -> tuple[Sparse, Floats, Floats]:
-        weights = with_values(histories.strengths, self.confidence * histories.strengths.data)
-        return (
-            weights,
-            np.minimum(histories.strengths.data, 1) + weights.data,
-            np.ones(len(histories), np.float32),
-        )
+    def system(self, histories: Histories) -> tuple[Sparse, Floats, Ridges]:
+        likes, ones = histories.strengths, np.ones(self.item_vectors.shape[1], np.float32)
+        weights, targets = confidences(likes, self.confidence)
+        slope = 0 * ones if self.ridge_per_like is None else self.ridge_per_like
+        return weights, targets, Ridges(ones, slope, np.diff(likes.indptr).astype(np.float32))
+
+    def shortlist(self, queries: Queries) -> Scores:
+        best = best_of_dots(self.profiles(queries), *self._tiles, *queries.limits, queries.length)
+        return sparse_where(best[0] >= 0, *best, len(self.item_vectors))
+
+    @cached_property
+    def _tiles(self) -> tuple[Floats, Ints, Ints, Floats]:
+        lengths = np.linalg.norm(self.item_vectors, axis=1)
+        order = np.argsort(-lengths, kind="stable").astype(np.int32)
+        vectors = np.pad(self.item_vectors[order], [(0, -len(order) % TILE), (0, 0)])
+        tiles = vectors.reshape(-1, TILE, vectors.shape[1]).transpose(0, 2, 1).copy()
+        return tiles, order, np.argsort(order).astype(np.int32), lengths[order[::TILE]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,10 +173,11 @@ class RatingFactors(RatingVectors, LeastSquares):
     regularization: float
     """Per rating, as gradient descent applies it."""
 
-    def system(self, histories: Histories) -> tuple[Sparse, Floats, Floats]:
-        rated = histories.rated
-        ridges = self.regularization * (np.diff(rated.indptr) + _IMAGINED_RATINGS)
-        return present(rated), rated.data - self.offsets[rated.indices], ridges.astype(np.float32)
+    def system(self, histories: Histories) -> tuple[Sparse, Floats, Ridges]:
+        rated, ones = histories.rated, np.ones(self.item_vectors.shape[1], np.float32)
+        scales = self.regularization * (np.diff(rated.indptr) + _IMAGINED_RATINGS)
+        ridges = Ridges(0 * ones, ones, scales.astype(np.float32))
+        return present(rated), rated.data - self.offsets[rated.indices], ridges
 
     def explain(self, query: Queries, items: Ints) -> list[Shares]:
         usual = np.median(self.offsets)
@@ -149,6 +187,16 @@ class RatingFactors(RatingVectors, LeastSquares):
             rated,
             Shares.single("other", np.full(len(items), usual)),
         ]
+
+
+def confidences(likes: Sparse, confidence: float) -> tuple[Sparse, Floats]:
+    """Each like's weight above that of its absence, and its target. A faded one aims lower."""
+    weights = with_values(likes, confidence * likes.data)
+    return weights, np.minimum(likes.data, 1) + weights.data
+
+
+def factor_bytes(data: Dataset, factors: int) -> float:
+    return 8.0 * factors * (len(data.users) + 3 * len(data.items))
 
 
 def cosines(item_vectors: Floats, queries: Queries) -> Floats:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from reco.arrays import Floats, Ints, Sparse
 from reco.core.reasons import Shares
 from reco.core.scorer import Scorer, Scores
+from reco.data.dataset import Dataset
 from reco.data.queries import Queries
-from reco.scorers.products import multiply
+from reco.scorers.products import multiply, shortlisted
 from reco.scorers.rating_neighbours import RatingNeighbours
 
 
@@ -20,6 +21,9 @@ class ItemItem(Scorer):
     def score(self, queries: Queries) -> Scores:
         return multiply(queries.histories.strengths, self.weights)
 
+    def shortlist(self, queries: Queries) -> Scores:
+        return shortlisted(queries.histories.strengths, self.weights, queries)
+
     def explain(self, query: Queries, items: Ints) -> list[Shares]:
         liked = query.histories.strengths
         weights = self.weights[liked.indices][:, items].toarray()
@@ -32,3 +36,8 @@ class ItemItem(Scorer):
     def predict(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
         assert self.ratings is not None
         return self.ratings.predict(queries, rows, items)
+
+
+def neighbour_bytes(data: Dataset, neighbours: int) -> float:
+    """For finding and keeping so many of each item."""
+    return 28.0 * len(data.items) * min(neighbours, len(data.items))

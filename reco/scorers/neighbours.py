@@ -25,7 +25,7 @@ from reco.core.scorer import Scorer, Scores
 from reco.data.queries import Queries
 from reco.kernels.select import top_k_dense
 from reco.kernels.similarity import nearest
-from reco.scorers.products import multiply, rows_of
+from reco.scorers.products import multiply, rows_of, shortlisted
 from reco.scorers.rating_neighbours import RatingNeighbours
 from reco.scorers.similarity import Similarity
 
@@ -44,6 +44,9 @@ class People(Scorer):
 
     def score(self, queries: Queries) -> Scores:
         return multiply(self.people(queries), self.strengths)
+
+    def shortlist(self, queries: Queries) -> Scores:
+        return shortlisted(self.people(queries), self.strengths, queries)
 
     def explain(self, query: Queries, items: Ints) -> list[Shares]:
         people = self.people(query)
@@ -105,6 +108,10 @@ class ProfileNeighbours(People):
     """They take the source's profiles down to a few dimensions."""
     user_profiles: Floats
     count: int
+
+    @property
+    def shortlists(self) -> bool:
+        return False  # Its source's profiles, and the cosines, are dense.
 
     def people(self, queries: Queries) -> Sparse:
         cosines = unit_vectors(self.source.profiles(queries) @ self.axes) @ self.user_profiles.T

@@ -1,10 +1,11 @@
 """The same scores for everyone."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from reco.arrays import Bools, Floats, Ints
+from reco.arrays import Bools, Floats, Ints, sparse, starts_of
 from reco.core.reasons import Shares, completed
 from reco.core.scorer import Scorer, Scores
 from reco.data.queries import Queries
@@ -16,6 +17,20 @@ class Popularity(Scorer):
 
     def score(self, queries: Queries) -> Scores:
         return np.tile(self.item_scores, (len(queries), 1))
+
+    def shortlist(self, queries: Queries) -> Scores:
+        """The leading items, with one to spare for each in the asker's history."""
+        order = (
+            self._order if queries.allowed is None else self._order[queries.allowed[self._order]]
+        )
+        lengths = np.minimum(queries.length + queries.histories.lengths, len(order))
+        starts = starts_of(lengths)
+        items = order[np.arange(starts[-1]) - np.repeat(starts[:-1], lengths)]
+        return sparse(starts, items, self.item_scores[items], len(self.item_scores))
+
+    @cached_property
+    def _order(self) -> Ints:
+        return np.argsort(-self.item_scores, kind="stable")
 
     def explain(self, query: Queries, items: Ints) -> list[Shares]:
         # A trace of score only spreads a list without likes over the catalogue.

@@ -2,14 +2,23 @@
 
 import numpy as np
 
-from reco.arrays import Floats, Sparse, parts_of, sparse, starts_of
+from reco.arrays import Floats, Sparse, parts_of, sparse, sparse_where, starts_of
 from reco.data.queries import Queries
 from reco.kernels.products import accumulate, product
+from reco.kernels.shortlists import best_of_product
 
 
 def multiply(left: Sparse, right: Sparse) -> Sparse:
     width = right.shape[1]
     return sparse(*product(parts_of(left), parts_of(right), width), width)
+
+
+def shortlisted(left: Sparse, right: Sparse, queries: Queries) -> Sparse:
+    """Of the product, each query's best eligible cells."""
+    items, scores = best_of_product(
+        parts_of(left), parts_of(right), *queries.limits, queries.length
+    )
+    return sparse_where(items >= 0, items, scores, right.shape[1])
 
 
 def row_product(left: Sparse, row: int, right: Sparse) -> Floats:

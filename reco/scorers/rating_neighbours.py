@@ -6,13 +6,22 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from reco.arrays import Floats, Ints, Sparse, parts_of, starts_of, transposed, with_values
+from reco.arrays import (
+    Floats,
+    Ints,
+    Sparse,
+    parts_of,
+    row_block,
+    starts_of,
+    transposed,
+    with_values,
+)
 from reco.core.scorer import Fitted
 from reco.data.histories import Histories
 from reco.data.queries import Queries
 from reco.executor import map_blocks
 from reco.kernels.similarity import neighbour_means
-from reco.scorers.similarity import Similarity, block_of, row_means
+from reco.scorers.similarity import Similarity, row_means
 
 Prediction: TypeAlias = Literal["plain", "mean_centred", "baseline"]
 
@@ -59,7 +68,7 @@ class RatingNeighbours(Fitted):
             pairs = slice(starts[block.start], starts[block.stop])
             asked = starts[block.start : block.stop + 1] - pairs.start, targets[pairs]
             means[order[pairs]] = neighbour_means(
-                block_of(left, block), right, measure.of_rows(block), own[block], asked,
+                row_block(left, block), right, measure.of_rows(block), own[block], asked,
                 parts_of(voters), min(self.count, len(self._sizes)), prior,
             )  # fmt: skip
 

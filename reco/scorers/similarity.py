@@ -11,9 +11,9 @@ from reco.arrays import (
     Sparse,
     SparseParts,
     compact_parts_of,
-    parts_of,
     per_cell,
     present,
+    row_block,
     row_norms,
     row_sums,
     sparse_where,
@@ -22,7 +22,7 @@ from reco.arrays import (
 )
 from reco.core.scorer import Fitted
 from reco.data.histories import Histories
-from reco.executor import map_blocks
+from reco.executor import blocks_of, spread
 from reco.kernels import similarity as kernels
 from reco.scorers.biases import Biases
 
@@ -141,18 +141,14 @@ def all_nearest(rows: Sparse, columns: Sparse, measure: kernels.Measure, count: 
         # Where all cells are equal, a sum of products tells the count, which saves a pass.
         supports = (measure.supports - np.float32(0.5)) * values[0] ** 2
         measure = measure._replace(supports=supports, counted=False)
-    right, count = compact_parts_of(columns), min(count, rows.shape[0])
-
-    def search(block: slice) -> tuple[Ints, Floats]:
-        own = np.arange(block.start, block.stop, dtype=np.int32)
-        sized = measure.of_rows(block)
-        found, scores = kernels.nearest(block_of(rows, block), right, sized, own, count)
-        return found, scores
-
-    found, scores = map(np.concatenate, zip(*map_blocks(search, rows.shape[0], 256), strict=True))
+    parts = [(block, row_block(rows, block)) for block in blocks_of(rows.shape[0], 256)]
+    shared = compact_parts_of(columns), measure, min(count, rows.shape[0])
+    found, scores = map(np.concatenate, zip(*spread(_nearest, parts, *shared), strict=True))
     return sparse_where(found >= 0, found, scores, rows.shape[0])
 
 
-def block_of(matrix: Sparse, rows: slice) -> SparseParts:
-    starts, columns, values = parts_of(matrix)
-    return starts[rows.start : rows.stop + 1], columns, values
+def _nearest(
+    block: slice, left: SparseParts, right: SparseParts, measure: kernels.Measure, count: int
+) -> tuple[Ints, Floats]:
+    own = np.arange(block.start, block.stop, dtype=np.int32)
+    return kernels.nearest(left, right, measure.of_rows(block), own, count)

@@ -1,6 +1,8 @@
 """`auto`: picks the candidates that suit the data, tunes them, combines them and selects."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import islice
 from math import inf
 from typing import Literal
 
@@ -11,6 +13,7 @@ from reco.core.model import AnyModel, Model, as_model
 from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
 from reco.data.splits import Method, hold_out, split
+from reco.executor import jobs_at_once, side_by_side
 from reco.hybrids.hybrid import possible
 from reco.tuning.budget import Budget
 from reco.tuning.finals import ListFinals, RatingFinals
@@ -24,9 +27,9 @@ _KINDS: dict[Objective, tuple[str, ...]] = {
         "item_knn",
         "sequence",
         "rp3beta",
+        "ials",
         "ease",
         "graph_filter",
-        "als",
         "user_knn",
         "tfidf",
     ),
@@ -45,6 +48,8 @@ class Tuning(BaseModel):
 
 
 class Auto(Model):
+    spreads = True
+
     kind: Literal["auto"] = "auto"
     budget: PositiveFloat = 45.0
     """Seconds, the final fit included."""
@@ -129,10 +134,12 @@ class Auto(Model):
 
         while True:
             waiting = sorted((study for study in studies if not study.exhausted), key=due)
-            study_due = next((s for s in waiting if affordable(studies, s.next_seconds)), None)
-            if study_due is None:
+            # A count of trials promises the same result anywhere, so those go one at a time.
+            possible_now = (study for study in waiting if affordable(studies, study.next_seconds))
+            chosen = list(islice(possible_now, 1 if self.trials else jobs_at_once()))
+            if not chosen:
                 return studies
-            study_due.attempt(judge, fitter)
+            side_by_side([partial(study.attempt, judge, fitter) for study in chosen])
 
 
 def _bests(studies: Sequence[Study]) -> list[Attempt]:

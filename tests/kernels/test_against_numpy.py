@@ -6,11 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from reco.arrays import parts_of, sparse
+from reco.arrays import padded, parts_of, sparse
+from reco.core.ranking import top_k
+from reco.data.histories import Histories
+from reco.data.queries import Queries
 from reco.kernels.blend import add_dense, add_sparse
-from reco.kernels.factors import fold_in
+from reco.kernels.factors import Ridges, solve_rows
 from reco.kernels.select import top_k_dense, top_k_sparse
 from reco.kernels.similarity import RATIO, Measure, nearest
+from reco.scorers.factors import Factors
+from reco.scorers.item_item import ItemItem
+from reco.scorers.popularity import Popularity
 from reco.scorers.products import multiply
 
 seeds = st.integers(0, 2**32 - 1)
@@ -89,19 +95,47 @@ def test_nearest(seed, items, density, k, shrinkage, support):
     np.testing.assert_allclose(named, scores, atol=1e-5)
 
 
-@given(seeds, st.sampled_from([1, 5, 32]), densities)
-def test_fold_in(seed, factors, density):
+@given(seeds, st.sampled_from([1, 5, 32, 50]), densities)
+def test_solving_rows(seed, factors, density):
     rng = np.random.default_rng(seed)
-    vectors, strengths = (
-        rng.normal(0, 0.1, (80, factors)).astype("f"),
-        random_matrix(rng, 4, 80, density),
-    )
-    weights = as_sparse(5 * strengths)
-    found = fold_in(parts_of(weights), 1 + weights.data, np.full(4, 2, "f"), vectors)
-    for row, extra in zip(found, 5.0 * strengths, strict=True):
-        system = 2 * np.eye(factors) + vectors.T @ (extra[:, None] * vectors)
-        exact = np.linalg.solve(system, vectors.T @ ((extra > 0) + extra))
+    others = padded(rng.normal(0, 0.1, (80, factors)))
+    strengths, size = random_matrix(rng, 4, 80, density), others.shape[1]
+    weights, found = as_sparse(5 * strengths), rng.normal(0, 1, (4, size)).astype("f")
+    ridges = Ridges(*(rng.uniform(1, 2, count).astype("f") for count in (size, size, 4)))
+    solve_rows(parts_of(weights), 1 + weights.data, ridges, others, found, 2 * size)
+    for row, extra, scale in zip(found, 5.0 * strengths, ridges.scales, strict=True):
+        system = np.diag(ridges.base + scale * ridges.slope) + others.T @ (extra[:, None] * others)
+        exact = np.linalg.solve(system, others.T @ ((extra > 0) + extra))
         np.testing.assert_allclose(row, exact, atol=2e-3)
+
+
+@given(seeds, st.sampled_from([1, 17, 256, 1000]), st.sampled_from([1, 10, 300]), densities)
+def test_a_shortlist_gives_the_list_that_all_scores_give(seed, width, k, density):
+    """Whole numbers make every sum exact, and ties common."""
+    rng = np.random.default_rng(seed)
+    likes = as_sparse((rng.random((9, width)) < density).astype("f"))
+    allowed = rng.random(width) < rng.choice([0.1, 1])
+    histories = Histories.of_items(likes.indptr, likes.indices, width)
+    queries = Queries(
+        histories, rng.random() < 0.3, allowed, np.arange(9), "same", length=min(k, width)
+    )
+    lengths = rng.zipf(2, (width, 1)).clip(max=50)
+    vectors = [
+        (rng.integers(-2, 3, (n, 3)) * size).astype("f") for n, size in ((width, lengths), (9, 1))
+    ]
+    weights = rng.integers(-2, 3, (width, width)) * (
+        rng.random((width, width)) < rng.choice([0.002, 0.3])
+    )
+    for scorer in (
+        Factors(*vectors, "same", 1.0),
+        ItemItem(as_sparse(weights)),
+        Popularity(rng.integers(5, size=width).astype("f")),
+    ):
+        short, whole = (
+            top_k(how(queries), queries, queries.length) for how in (scorer.shortlist, scorer.score)
+        )
+        np.testing.assert_array_equal(short.items, whole.items)
+        np.testing.assert_array_equal(short.scores, whole.scores)
 
 
 def test_blending_standardises_each_part_and_keeps_no_opinion():

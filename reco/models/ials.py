@@ -1,0 +1,119 @@
+from dataclasses import dataclass
+from math import sqrt
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from reco.arrays import Floats, Sparse, SparseParts, lined, padded, row_block
+from reco.core.fitter import Fitter
+from reco.core.model import Model
+from reco.core.scorer import Scorer
+from reco.core.search import Search
+from reco.data.dataset import Dataset
+from reco.executor import blocks_of, map_blocks, one_blas_thread, spread
+from reco.kernels.factors import Ridges, solve_rows
+from reco.models.als import connected_items, noise_level
+from reco.scorers.factors import Factors, confidences, factor_bytes
+
+_FEWEST_BLOCKS, _ROWS_AT_ONCE = 8, 8192
+
+
+class Ials(Model):
+    """As `als`, with a ridge that grows with a user's or an item's likes (Rendle et al., 2022).
+
+    The ridge is regularization * (alpha * its likes + the size of the other side), which is the
+    weight of all its cells. Our own kernel does the training.
+    """
+
+    spreads = True
+
+    kind: Literal["ials"] = "ials"
+    factors: Annotated[int, Field(gt=0, le=4096), Search(16, 192)] = 64
+    iterations: PositiveInt = 8
+    regularization: Annotated[PositiveFloat | None, Search(1e-4, 0.3, start=0.01)] = None
+    """By default it follows the data's density, as for `als`."""
+    alpha: Annotated[PositiveFloat, Search(0.5, 50.0)] = 5.0
+    """How much more a like counts than its absence."""
+    steps: PositiveInt = 2
+    """Of conjugate gradient, for each vector in each iteration."""
+    seed: NonNegativeInt = 0
+
+    def seconds(self, data: Dataset) -> float:
+        return len(data) / 2e6
+
+    def bytes_needed(self, data: Dataset) -> float:
+        return super().bytes_needed(data) + 2 * factor_bytes(data, self.factors)
+
+    def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
+        likes, rng = data.strengths, np.random.default_rng(self.seed)
+        confidence = self.alpha / float(likes.data.mean()) if likes.nnz else self.alpha
+        ridge = self.ridge(data)
+        by_user, by_item = (
+            _blocks(side, confidence, ridge, self.alpha) for side in (likes, data.strengths_by_item)
+        )
+        users = np.zeros((len(data.users), self.factors), np.float32)
+        items = rng.standard_normal((len(data.items), self.factors), np.float32)
+        items *= np.sqrt(ridge / self.factors)
+        with one_blas_thread():
+            for _ in range(self.iterations):
+                users, items = _half_step(by_user, users, items, self.steps)
+                items, users = _half_step(by_item, items, users, self.steps)
+            factors = items * connected_items(data)[:, None]
+            return Factors.of(factors, ridge * len(items), confidence, data, ridge * self.alpha)
+
+    def ridge(self, data: Dataset) -> float:
+        if self.regularization:
+            return self.regularization
+        cells = len(data.users) * len(data.items)
+        usual_weight = (cells + self.alpha * data.strengths.nnz) / sqrt(cells or 1)
+        return 0.3 * (1 + self.alpha) * noise_level(data) / (usual_weight or 1)
+
+
+@dataclass(frozen=True, eq=False)
+class _Block:
+    """Some users' or items' likes. On a cluster it stays with a worker between iterations."""
+
+    rows: slice
+    weights: SparseParts
+    targets: Floats
+    ridges: Floats
+
+
+def _blocks(likes: Sparse, confidence: float, ridge: float, alpha: float) -> list[_Block]:
+    weights, targets = confidences(likes, confidence)
+    (count, others), starts = likes.shape, likes.indptr
+    ridges = (ridge * (alpha * np.diff(starts) + others)).astype(np.float32)
+    return [
+        _Block(
+            rows,
+            row_block(weights, rows),
+            targets[starts[rows.start] : starts[rows.stop]],
+            ridges[rows],
+        )
+        for rows in blocks_of(count, min(max(count // _FEWEST_BLOCKS, 256), 4096))
+    ]
+
+
+def _half_step(
+    blocks: list[_Block], vectors: Floats, others: Floats, steps: int
+) -> tuple[Floats, Floats]:
+    """Gives both sides turned to where the others' Gram matrix is diagonal.
+
+    That changes no score, and spares each step of each row a product with that matrix.
+    """
+    grams = map_blocks(lambda rows: others[rows].T @ others[rows], len(others), _ROWS_AT_ONCE)
+    spreads, axes = np.linalg.eigh(np.sum(grams, axis=0, dtype=np.float64))
+    axes, turned = padded(axes), lined(*others.shape)
+    map_blocks(lambda rows: np.matmul(others[rows], axes, turned[rows]), len(others), _ROWS_AT_ONCE)
+    parts = [(block, vectors[block.rows]) for block in blocks]
+    solved = spread(_solved, parts, turned, axes, padded(np.maximum(spreads, 0)[None])[0], steps)
+    return np.concatenate(solved), turned[:, : len(spreads)]
+
+
+def _solved(
+    block: _Block, start: Floats, others: Floats, axes: Floats, spreads: Floats, steps: int
+) -> Floats:
+    vectors, ridges = start @ axes, Ridges(spreads, np.ones_like(spreads), block.ridges)
+    solve_rows(block.weights, block.targets, ridges, others, vectors, steps)
+    return vectors[:, : len(axes)]
