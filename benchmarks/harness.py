@@ -21,7 +21,7 @@ def long_tailed_events(users: int, items: int, events: int, seed: int = 0) -> pd
     rng = np.random.default_rng(seed)
     activity = rng.lognormal(0, 1, users)
     popularity = 1 / (np.arange(items) + 10) ** 0.9
-    draws = int(events * 1.3)
+    draws = int(events * (1.3 if events < 100 * users else 1.5))  # Busy users repeat more.
     user = rng.choice(users, draws, p=activity / activity.sum())
     item = rng.choice(items, draws, p=popularity / popularity.sum())
     to_taste = rng.random(draws) < 0.5

@@ -2,8 +2,6 @@
 
 from reco.data.reading.location import Location
 from reco.flows.orchestration import log, stage, step
-from reco.ops.project import Project
-from reco.ops.registry import Registry
 from reco.ops.settings import Settings
 from reco.recommender.recommender import list_length
 from reco.serving.local import export_lists
@@ -19,8 +17,6 @@ def export(
 
 @step("write the lists")
 def write_lists(out: Location, placement: str, k: int, table: str) -> int:
-    settings = Settings.read()
-    registry = Registry(Project(), settings.registered_name)
-    version, rows = export_lists(registry, settings, out, table, placement, list_length(k))
+    version, rows = export_lists(Settings.read(), out, table, placement, list_length(k))
     log.info("Wrote %s rows from version %s to %s", f"{rows:,}", version, out.name)
     return rows

@@ -70,9 +70,8 @@ def test_challenger(folder: Path) -> None:
 def _tuned(run: Run, candidate: Candidate, auto: Auto) -> Candidate:
     """On the validation part, starting from the champion's recipe."""
     if (tuning := run.unfinished_tuning(auto)) is None:
-        log.info(
-            "  Tuning for %s", f"{auto.trials} trials" if auto.trials else f"{auto.budget:g} s"
-        )
+        seconds = auto.seconds(run.split.test.past)
+        log.info("  Tuning for %s", f"{auto.trials} trials" if auto.trials else f"{seconds:.0f} s")
         former = standing(Registry(run.project, run.settings.registered_name)).model
         with progress_bar("  Tuning") as progress:
             # It is fitted again to meet the test part, and once more to be served.

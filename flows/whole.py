@@ -6,6 +6,7 @@ from reco.errors import InputError
 from reco.evaluation.beyond import stability
 from reco.evaluation.estimates import Estimate
 from reco.evaluation.evaluate import evaluate_model
+from reco.evaluation.evidence import MOST_TESTED
 from reco.evaluation.gate import Decision
 from reco.evaluation.leaderboard import K
 from reco.files import write_text
@@ -123,7 +124,12 @@ def _placements(run: Run) -> dict[str, PlacementResult]:
             model = model or Recommender.fit(recipe, test.past, run.fitter).with_sources(
                 test.past, run.fitter
             )
-            found = evaluate_model(model, test.future, K, placement=settings.all_placements[name])
+            found = evaluate_model(
+                model,
+                test.of_at_most(MOST_TESTED).future,
+                K,
+                placement=settings.all_placements[name],
+            )
         except InputError as error:
             results[name] = PlacementResult(error=str(error))
         else:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Self, get_args, get_origin
 if TYPE_CHECKING:
     from pydantic import BaseModel, ValidationError
 
+NO_CHAMPION = "There is no champion yet. Start with `reco run EVENTS` or `reco demo`."
+
 
 class InputError(ValueError):
     """Bad data, settings or request. The message names the cause and the remedy."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reco.cli.data_options import pairs
-from reco.cli.options import split_list, with_a_champion
+from reco.cli.options import served_settings, split_list
 from reco.cli.output import Json, notice, show
 from reco.errors import InputError
 from reco.report.text import table, text
@@ -113,7 +113,7 @@ def _export(out: str, table_name: str, placement: str, k: int, as_json: bool) ->
     from reco.serving.local import export_lists
 
     target = Location(out)
-    version, rows = export_lists(*with_a_champion(), target, table_name, placement, k)
+    version, rows = export_lists(served_settings(), target, table_name, placement, k)
     view = text(f"Wrote {rows:,} rows from version {version} to {target}")
     show(view, {"version": version, "rows": rows, "out": str(target)}, as_json)
 
@@ -133,7 +133,7 @@ def _answer(clerk: "Clerk", text: str) -> tuple[Any, float | bool]:
 def _champion() -> tuple["Clerk", "EventStore | None"]:
     from reco.serving.local import registered_clerk
 
-    return registered_clerk(*with_a_champion())
+    return registered_clerk(served_settings())
 
 
 def _slots(clerk: "Clerk", store: "EventStore | None", ask: "Ask") -> list[dict[str, Any]]:

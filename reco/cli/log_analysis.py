@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reco.cli.data_options import pairs, stated_settings
-from reco.cli.options import read_settings, served_settings, with_a_champion
+from reco.cli.options import read_settings, served_settings
 from reco.cli.output import Json, show_ab
 from reco.errors import InputError
 
@@ -80,7 +80,7 @@ def offpolicy(
     if policy != "uniform":
         from reco.serving.local import registered_clerk
 
-        clerk, _ = registered_clerk(*with_a_champion(), policy)
+        clerk, _ = registered_clerk(served_settings(), policy)
     if file is None:
         from reco.serving.hindsight import own_log
 

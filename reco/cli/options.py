@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING
 
 from reco.cli.data_options import DataOptions
 from reco.cli.output import notice, show_progress
-from reco.errors import InputError
+from reco.errors import NO_CHAMPION, InputError
 
 if TYPE_CHECKING:
     from reco.ops.registry import Registry
     from reco.ops.settings import Settings
-
-NO_CHAMPION = "There is no champion yet. Start with `reco run EVENTS` or `reco demo`."
 
 
 def read_settings(
@@ -46,9 +44,10 @@ def served_settings() -> "Settings":
     project, settings = Project(), read_settings()
     if not project.demo.exists() or any((project.state / "serving" / settings.name).glob("*/")):
         return settings
-    from reco.ops.registry import Registry
+    from reco.ops.version import embedded_champions
 
-    if Registry(project, settings.registered_name).aliases()["champion"] is not None:
+    found = embedded_champions(project, settings.registered_name)
+    if found or (found is None and open_registry(settings).aliases()["champion"]):
         return settings
     notice("Using the demo's model, which was trained on synthetic data.")
     return settings.model_copy(update={"synthetic": True})

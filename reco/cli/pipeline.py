@@ -31,7 +31,8 @@ def run(
         str | None, typer.Option(metavar="A,B", help="The candidates. By default, all that fit.")
     ] = None,
     budget: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="For tuning. By default, 45.")
+        float | None,
+        typer.Option(metavar="SECONDS", help="For tuning. By default 45, or more for large data."),
     ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Run even with the last run's data and settings.")

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.console import Group
 
-from reco.cli.options import NO_CHAMPION, open_registry, served_settings
+from reco.cli.options import open_registry, served_settings
 from reco.cli.output import Json, notice, show
+from reco.errors import NO_CHAMPION
 from reco.report.text import heading, table, text
 
 if TYPE_CHECKING:

@@ -100,6 +100,8 @@ class Histories:
         starts, last, weights, ratings = merge_repeats(
             self.starts, self.items, self.weights, self.ratings, self.item_count
         )
+        if len(last) == len(self.items) and np.array_equal(weights, self.weights):
+            return replace(self)  # Most logs of ratings have no repeats, and need no second copy.
         items, times = self.items[last], self.times[last]
         return replace(
             self, starts=starts, items=items, weights=weights, ratings=ratings, times=times

@@ -45,6 +45,14 @@ class Holdout:
         context = self.future.occasions(self.future.events.starts[users])
         return replace(Queries.of_users(past, users), context=context), truth.take(users)
 
+    def of_at_most(self, users: int) -> "Holdout":
+        """With the future of only the first so many who have one, which is a fair sample."""
+        lengths = self.future.events.lengths
+        if np.count_nonzero(lengths) <= users:
+            return self
+        kept = np.repeat(np.cumsum(lengths > 0) <= users, lengths)
+        return replace(self, future=self.future.where(kept))
+
     @property
     def warm_users(self) -> int:
         """How many users have both a like in the past and one to be predicted."""

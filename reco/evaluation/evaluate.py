@@ -60,10 +60,11 @@ def evaluate_model(
     k: int = 10,
     full: bool = True,
     placement: Placement | None = None,
+    raters: int | None = None,
 ) -> Evaluation:
     """Judges what would be served, fallback included, on the occasion of each user's next event.
 
-    Unless `full`, only hits and coverage are measured.
+    Unless `full`, only hits and coverage are measured. Ratings are of at most so many `raters`.
     """
     users = model.users.find(test.users.ids)
     past = model.histories.take(users)
@@ -82,6 +83,8 @@ def evaluate_model(
     )
 
     rated = truth.only_rated()
+    if raters:
+        rated = rated.where(np.repeat(np.cumsum(rated.lengths > 0) <= raters, rated.lengths))
     if model.scale and model.biases and len(rated.items):
         items = np.where(rated.items < len(model.items), rated.items, -1)
         predicted, supported = model.predict_indices(users[rated.rows], items)

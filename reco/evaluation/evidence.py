@@ -15,6 +15,9 @@ from reco.evaluation.leaderboard import K
 from reco.models import Popular
 from reco.recommender.recommender import Recommender
 
+MOST_TESTED = 30_000
+"""Users. More would narrow an interval of NDCG by under 0.001."""
+
 
 class Trial(BaseModel):
     """One recipe, fitted before the test part and judged on it."""
@@ -57,7 +60,7 @@ class Evidence(BaseModel):
 def gather_evidence(
     challenger: Model | None, champion: Model | None, test: Holdout, fitter: Fitter
 ) -> Evidence:
-    popular = Popular()
+    popular, test = Popular(), test.of_at_most(MOST_TESTED)
     baseline = evaluate_model(
         Recommender.fit(popular, test.past, fitter), test.future, K, full=False
     )

@@ -18,6 +18,7 @@ from reco.recommender.recommender import Recommender
 K = 10
 MAIN_METRIC = f"ndcg_at_{K}"
 
+_MOST_USERS, _MOST_RATERS = 10_000, 2000
 _NOT_OF_LISTS = ("auc", "rmse", "mae", "nmae", "prediction_coverage")
 
 
@@ -44,7 +45,9 @@ class Candidate(BaseModel):
     def evaluated(self, holdout: Holdout, fitter: Fitter) -> Self:
         model = Recommender.fit(self.model, holdout.past, fitter)
         start = perf_counter()
-        result = evaluate_model(model, holdout.future, K)
+        result = evaluate_model(
+            model, holdout.of_at_most(_MOST_USERS).future, K, raters=_MOST_RATERS
+        )
         metrics = {
             name if name in _NOT_OF_LISTS else f"{name}_at_{K}": result[name] for name in result
         }

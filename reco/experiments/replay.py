@@ -14,11 +14,13 @@ from reco.experiments.comparison import Look, paired
 from reco.recommender.recommender import Recommender
 
 _MOST_VISITS = 20  # Each visit is scored from the whole history, so all would cost its square.
-_VISITS_AT_ONCE = 4096
+_VISITS_AT_ONCE, _MOST_REPLAYED = 4096, 50_000
 
 
 def replay_test(arms: dict[str, Recommender], holdout: Holdout, k: int) -> AbResult:
     """`arms` holds the control, then the treatment. Neither may have trained on the future."""
+    visitors = _visits(holdout.future.events)[0]
+    holdout = holdout.of_at_most(len(np.unique(visitors[:_MOST_REPLAYED])))
     control, treatment = (replay(model, holdout, k) for model in arms.values())
     treated = assign(control.index, salt=holdout.future.fingerprint) == 1
     result = compare_arms(

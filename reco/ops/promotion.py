@@ -2,7 +2,8 @@
 
 from reco.errors import InputError
 from reco.evaluation.gate import Decision, Standing
-from reco.ops.registry import Moves, Registry, Version
+from reco.ops.registry import Moves, Registry
+from reco.ops.version import Version
 
 BEAT = "beat"
 """A version's tag: the champion's recipe that it beat at the gate, if it waits for more."""

@@ -4,7 +4,6 @@ import json
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,69 +12,20 @@ from typing import Any, Literal, TypeAlias
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-from pydantic import BaseModel
 
-from reco.core.model import Model, as_model
 from reco.errors import InputError
 from reco.ops.client import connect, is_absent, is_taken
 from reco.ops.lease import lease
 from reco.ops.project import Project
+from reco.ops.version import HISTORY, PREFIX, Entry, Version
 from reco.recommender.recommender import Recommender
 
 Alias: TypeAlias = Literal["champion", "challenger", "previous"]
 ALIASES: tuple[Alias, ...] = ("champion", "challenger", "previous")
 Moves: TypeAlias = dict[Alias, str | None]
 
-SAVED_FOLDER = "recommender"
-_PREFIX = "reco."
-_HISTORY = "history."
 _MOVING = "moving"
 _LONGEST_DESCRIPTION = 5000
-
-
-class Entry(BaseModel):
-    """One line of the history."""
-
-    time: datetime
-    outcome: str
-    version: str
-    """The champion afterwards."""
-    reason: str
-
-
-@dataclass(frozen=True)
-class Version:
-    number: str
-    run_id: str
-    source: str
-    tags: dict[str, str]
-    created: datetime
-
-    @property
-    def model(self) -> Model:
-        if "model" not in self.tags:
-            raise InputError(f"Version {self.number} was not registered by reco.")
-        return as_model(json.loads(self.tags["model"]))
-
-    @property
-    def fit(self) -> tuple[str, str]:
-        """Its recipe and the fingerprint of its data."""
-        return self.model.recipe, self.tags["data"]
-
-    @property
-    def rejected(self) -> str | None:
-        """What a rollback rejected: its whole "recipe", or only this "fit" of it."""
-        return self.tags.get("rejected")
-
-    @property
-    def read_at(self) -> int:
-        """It has learned from what the event store had received by this time."""
-        return int(self.tags.get("read_at", 0))
-
-    @property
-    def history(self) -> list[Entry]:
-        entries = (text for key, text in self.tags.items() if key.startswith(_HISTORY))
-        return [Entry.model_validate_json(text) for text in entries]
 
 
 class Registry:
@@ -148,21 +98,21 @@ class Registry:
 
     def tag(self, number: str, key: str, value: str | None) -> None:
         if value is None:
-            self.client.delete_model_version_tag(self.name, number, _PREFIX + key)
+            self.client.delete_model_version_tag(self.name, number, PREFIX + key)
         else:
-            self.client.set_model_version_tag(self.name, number, _PREFIX + key, value)
+            self.client.set_model_version_tag(self.name, number, PREFIX + key, value)
 
     def note(self, key: str) -> str | None:
         """A tag of the registered model as a whole."""
         tags: dict[str, str] = self._about().get("tags", {})
-        return tags.get(_PREFIX + key)
+        return tags.get(PREFIX + key)
 
     def set_note(self, key: str, value: str) -> None:
-        self.client.set_registered_model_tag(self.name, _PREFIX + key, value)
+        self.client.set_registered_model_tag(self.name, PREFIX + key, value)
 
     def record(self, number: str, outcome: str, reason: str) -> None:
         entry = Entry(time=datetime.now(UTC), outcome=outcome, version=number, reason=reason[:2000])
-        self.tag(number, f"{_HISTORY}{entry.time:%Y%m%dT%H%M%S.%f}", entry.model_dump_json())
+        self.tag(number, f"{HISTORY}{entry.time:%Y%m%dT%H%M%S.%f}", entry.model_dump_json())
         self.describe(number, f"{outcome.replace('_', ' ').capitalize()}. {entry.reason}")
 
     def describe(self, number: str, news: str) -> None:
@@ -192,7 +142,7 @@ class Registry:
             "trained_until": until.isoformat() if until else "",
         }
         source = f"{self.client.get_run(run_id).info.artifact_uri}/{path}"
-        tags = {_PREFIX + key: value for key, value in tags.items()}
+        tags = {PREFIX + key: value for key, value in tags.items()}
         return str(self.client.create_model_version(self.name, source, run_id, tags).version)
 
     def load(self, version: Version, fresh: bool = False) -> Recommender:
@@ -201,13 +151,11 @@ class Registry:
             raise InputError(
                 f"Version {version.number} was cleaned up. `versions` under [keep] keeps more."
             )
-        name = version.source.rsplit("/", 1)[-1]
-        path, copy = f"models/{name}", self.project.state / "models" / f"{version.run_id}-{name}"
-        saved = copy / path / "data" / SAVED_FOLDER
+        path, copy = version.path, version.copy_in(self.project)
         with self.project.lock("download"):
             with suppress(InputError):
                 if not fresh:
-                    return Recommender.load(saved)
+                    return version.load_copy(self.project)
             shutil.rmtree(copy, ignore_errors=True)
             copy.mkdir(parents=True)
             if not self.client.list_artifacts(version.run_id, path):
@@ -216,7 +164,7 @@ class Registry:
                     "`reco run --force` makes a new version."
                 )
             self.client.download_artifacts(version.run_id, path, str(copy))
-            return Recommender.load(saved)
+            return version.load_copy(self.project)
 
     def delete_files(self, version: Version) -> None:
         """Its entry stays, with its history and any hold."""
@@ -241,6 +189,5 @@ class Registry:
 
 
 def _version(entry: ModelVersion) -> Version:
-    ours = {k.removeprefix(_PREFIX): v for k, v in entry.tags.items() if k.startswith(_PREFIX)}
-    created = datetime.fromtimestamp(entry.creation_timestamp / 1000, UTC)
-    return Version(str(entry.version), entry.run_id or "", entry.source or "", ours, created)
+    run_id, source = entry.run_id or "", entry.source or ""
+    return Version.of(entry.version, run_id, source, entry.creation_timestamp, entry.tags)

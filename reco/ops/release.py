@@ -7,9 +7,10 @@ from reco.evaluation.evidence import Trial
 from reco.evaluation.health import reload_faults, scoring_faults
 from reco.ops.feedback import existing_store
 from reco.ops.journal import Journal
-from reco.ops.registry import SAVED_FOLDER, Registry
+from reco.ops.registry import Registry
 from reco.ops.run import Run
 from reco.ops.transient import is_of_the_surroundings
+from reco.ops.version import SAVED_FOLDER
 from reco.recommender.recommender import Recommender
 
 

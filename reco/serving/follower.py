@@ -5,17 +5,17 @@ import time
 from contextlib import suppress
 
 from reco.data.reading.location import scrubbed
-from reco.errors import InputError
+from reco.errors import NO_CHAMPION, InputError
 from reco.evaluation.health import scoring_faults
 from reco.ops.feedback import open_store
 from reco.ops.project import Project
-from reco.ops.registry import Registry, Version
+from reco.ops.registry import Registry
 from reco.ops.settings import Settings
+from reco.ops.version import Version
 from reco.serving.published import Copy, Published, Stockroom
 
 log = logging.getLogger("reco")
 
-NO_CHAMPION = "There is no champion yet. Start with `reco run EVENTS`."
 _RETRY_SECONDS = 30
 
 

@@ -1,27 +1,44 @@
 """A registered version's lists without a server, just as the server would give them."""
 
 from reco.data.reading.location import Location
+from reco.errors import NO_CHAMPION, InputError
 from reco.feedback.store import EventStore
 from reco.ops.feedback import existing_store
-from reco.ops.registry import Registry
+from reco.ops.project import Project
 from reco.ops.settings import Settings
-from reco.ops.targets import write_blocks
+from reco.ops.version import Version, champion_at_hand
 from reco.placements.catalogue import Catalogue
+from reco.recommender.recommender import Recommender
 from reco.serving.clerk import Clerk
-from reco.serving.export import all_lists
 
 
 def registered_clerk(
-    registry: Registry, settings: Settings, reference: str = "champion"
+    settings: Settings, reference: str = "champion"
 ) -> tuple[Clerk, EventStore | None]:
-    version, store = registry.version(reference), existing_store(registry.project, settings)
-    clerk = Clerk(version.number, version.read_at, Catalogue.of(registry.load(version)), settings)
+    project = Project()
+    at_hand = reference == "champion" and champion_at_hand(project, settings.registered_name)
+    version, model = at_hand or _fetched(project, settings.registered_name, reference)
+    clerk = Clerk(version.number, version.read_at, Catalogue.of(model), settings)
+    store = existing_store(project, settings)
     return (clerk.told(store.news()) if store else clerk), store
 
 
 def export_lists(
-    registry: Registry, settings: Settings, out: Location, table: str, placement: str, k: int
+    settings: Settings, out: Location, table: str, placement: str, k: int
 ) -> tuple[str, int]:
     """The champion's version, and the number of rows."""
-    clerk, store = registered_clerk(registry, settings)
+    from reco.ops.targets import write_blocks
+    from reco.serving.export import all_lists
+
+    clerk, store = registered_clerk(settings)
     return clerk.version, write_blocks(all_lists(clerk, store, placement, k), out, table)
+
+
+def _fetched(project: Project, name: str, reference: str) -> tuple[Version, Recommender]:
+    from reco.ops.registry import Registry
+
+    registry = Registry(project, name)
+    if registry.aliases()["champion"] is None:
+        raise InputError(NO_CHAMPION)
+    version = registry.version(reference)
+    return version, registry.load(version)

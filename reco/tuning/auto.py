@@ -51,8 +51,8 @@ class Auto(Model):
     spreads = True
 
     kind: Literal["auto"] = "auto"
-    budget: PositiveFloat = 45.0
-    """Seconds, the final fit included."""
+    budget: PositiveFloat | None = None
+    """Seconds, the final fit included. By default 45, or 12 for each million events if more."""
     trials: PositiveInt | None = None
     """A number of trials in place of seconds, which gives the same result every time."""
     objective: Objective = "ndcg"
@@ -60,6 +60,9 @@ class Auto(Model):
 
     def missing(self, data: Dataset) -> str | None:
         return "ratings" if self.objective == "rmse" and not data.scale else None
+
+    def seconds(self, data: Dataset) -> float:
+        return self.budget or max(45.0, 12 * len(data) / 1e6)
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         return fitter.fit(self.tune(data, fitter).model, data)
@@ -75,7 +78,7 @@ class Auto(Model):
         progress: Callable[[float], None] = lambda share: None,
     ) -> Tuning:
         """On a holdout of `data`, from a `former` recipe, leaving time for so many `refits`."""
-        budget = Budget(inf if self.trials else self.budget, progress)
+        budget = Budget(inf if self.trials else self.seconds(data), progress)
         judge: ListJudge | RatingJudge
         finals: ListFinals | RatingFinals
         if self.objective == "ndcg":
@@ -94,7 +97,7 @@ class Auto(Model):
         def affordable(studies: list[Study], seconds: float) -> bool:
             if self.trials:
                 return sum(len(study.attempts) for study in studies) < self.trials
-            reserve = min(finals.seconds(_bests(studies)), _MOST_FOR_FINALS * self.budget)
+            reserve = min(finals.seconds(_bests(studies)), _MOST_FOR_FINALS * budget.seconds)
             return seconds < budget.left - reserve
 
         studies = self._studies(former, judge, fitter, affordable)

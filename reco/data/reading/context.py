@@ -16,8 +16,9 @@ _WORDS = re.compile(r"[^\W\d_].{0,39}")
 
 
 def read_context(
-    table: Table, taken: set[int], settings: EventSource
+    table: Table, taken: set[int], settings: EventSource, whole: bool
 ) -> dict[str, "pd.Categorical[str]"]:
+    """Unless the table is `whole`, also the columns that could prove to be context."""
     names = table.names
     if settings.context is not None:
         stated = [find_column(table.name, names, column) for column in settings.context]
@@ -31,9 +32,15 @@ def read_context(
         worded = is_text(glance) or glance.type == "bool"
         if at not in taken and tidy(name) and worded and _are_few_words(words_in(glance)):
             values = words_in(table.cells.column(at))
-            if _are_few_words(values) and 1 < len(values.categories) <= len(values) // 2:
+            if _are_few_words(values) and (
+                not whole or tells_apart(len(values.categories), len(values))
+            ):
                 found[tidy(name)] = values
     return found
+
+
+def tells_apart(words: int, rows: int) -> bool:
+    return 1 < words <= min(_MOST_VALUES, rows // 2)
 
 
 def _are_few_words(values: "pd.Categorical[str]") -> bool:

@@ -1,5 +1,6 @@
 """A source of events as a table of one event per row, with the roles of its columns."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -11,6 +12,7 @@ from reco.data.reading.layouts import unfold_lists, unfold_wide
 from reco.data.reading.roles import EVENT_ROLES, LIST_ROLES, find_columns, plain
 from reco.data.reading.settings import EventSource
 from reco.data.reading.sources import read_table
+from reco.data.reading.sources.files import File
 from reco.data.reading.sources.header import Wanted
 from reco.data.reading.sources.table import Table
 from reco.errors import InputError
@@ -19,12 +21,14 @@ _REQUIRED = ("user", "item")
 _MOVIELENS = ("user", "item", "rating", "timestamp")
 
 
-def read_event_table(source: EventSource) -> tuple[Table, dict[str, int]]:
+def read_event_table(
+    source: EventSource, only: Sequence[File] = ()
+) -> tuple[Table, dict[str, int]]:
     if source.layout in ("users_as_rows", "users_as_columns"):
         table = unfold_wide(read_table(Wanted(source, EVENT_ROLES, ())), source)
         return table, find_columns(table.name, table.names, EVENT_ROLES, {})
     roles = LIST_ROLES if source.layout == "item_lists" else EVENT_ROLES
-    table = read_table(Wanted(source, roles, _REQUIRED, _MOVIELENS))
+    table = read_table(Wanted(source, roles, _REQUIRED, _MOVIELENS), only)
     if "timestamp" not in source.columns:
         table = _join_date_and_time(table)
     at = find_columns(table.name, table.names, roles, source.columns)

@@ -1,4 +1,4 @@
-"""From a source to clean events. Every row is either accepted or rejected with a reason."""
+"""From a table to clean events. Every row is either accepted or rejected with a reason."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -15,7 +15,6 @@ from reco.data.reading.columns.ids import IdColumn, parse_ids
 from reco.data.reading.columns.numbers import parse_numbers, parse_ratings
 from reco.data.reading.columns.times import parse_times
 from reco.data.reading.context import read_context
-from reco.data.reading.event_table import read_event_table
 from reco.data.reading.event_types import weight_of
 from reco.data.reading.settings import DataSettings, EventSource
 from reco.data.reading.sources.table import Table
@@ -48,8 +47,13 @@ class Events:
         return len(self.users.codes)
 
 
-def read_events(source: EventSource, settings: DataSettings) -> Events:
-    table, at = read_event_table(source)
+def events_in(
+    table: Table,
+    at: dict[str, int],
+    source: EventSource,
+    settings: DataSettings,
+    whole: bool = True,
+) -> Events:
     ids, values = _parse(table, at, source)
     users, items = ids["user"], ids["item"]
     times, ratings, amounts = (values.get(role) for role in ("timestamp", "rating", "weight"))
@@ -82,7 +86,9 @@ def read_events(source: EventSource, settings: DataSettings) -> Events:
 
     weights = _weights(amounts.values if amounts else None, units)
     baskets = ids.get("basket")
-    context = pd.DataFrame(read_context(table, set(at.values()), source), pd.RangeIndex(len(bad)))
+    context = pd.DataFrame(
+        read_context(table, set(at.values()), source, whole), pd.RangeIndex(len(bad))
+    )
     used = {role: table.names[n] for role, n in at.items() if role in ids or role in values}
     return Events(
         users.where(rows),

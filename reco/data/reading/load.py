@@ -13,8 +13,9 @@ from reco.data.dataset import Dataset
 from reco.data.findings import EventType, Findings
 from reco.data.ratings import RatingScale
 from reco.data.reading.event_types import settled
-from reco.data.reading.events import Events, read_events
+from reco.data.reading.events import Events
 from reco.data.reading.friends import link_matrix, read_links
+from reco.data.reading.partitions import read_parts
 from reco.data.reading.roles import plain
 from reco.data.reading.settings import DataSettings, EventSource, SideSource
 from reco.data.reading.side_tables import Described, Entity, Known, joined, read_side_table
@@ -36,7 +37,9 @@ def check_sources(settings: DataSettings) -> None:
 def read_dataset(settings: DataSettings) -> Dataset:
     check_sources(settings)
     sources = settings.events or [EventSource(source=pd.DataFrame({"user": [], "item": []}))]
-    parts = [read_events(settings.completed(source), settings) for source in sources]
+    parts = [
+        part for source in sources for part in read_parts(settings.completed(source), settings)
+    ]
     _check_times(parts)
     user_ids = _distinct(part.users.used for part in parts)
     item_ids = _distinct(part.items.used for part in parts)
@@ -158,7 +161,7 @@ def _findings(parts: list[Events], notes: list[str], settings: DataSettings) -> 
         types[name] = found.model_copy(update={"rows": rows})
     absent = [name for name in settings.weights if plain(name) not in map(plain, types)]
     return Findings(
-        sources=[part.findings for part in parts if settings.events],
+        sources=list({id(p.findings): p.findings for p in parts if settings.events}.values()),
         event_types=dict(sorted(types.items(), key=lambda entry: -entry[1].rows)),
         notes=notes + [f"`weights` names '{name}', but no event has that type." for name in absent],
     )

@@ -1,5 +1,6 @@
 """From any source to a table of cells."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -23,7 +24,8 @@ from reco.data.reading.sources.workbook import read_workbook
 from reco.errors import InputError
 
 
-def read_table(wanted: Wanted) -> Table:
+def read_table(wanted: Wanted, only: Sequence[File] = ()) -> Table:
+    """Of all the source's files, or `only` of some."""
     settings = wanted.settings
     origin = settings.origin
     if isinstance(origin, pd.DataFrame):
@@ -31,7 +33,7 @@ def read_table(wanted: Wanted) -> Table:
     elif is_database(origin):
         table = read_database(origin, wanted)
     else:
-        table = _read_files(origin, wanted)
+        table = _read_files(origin, only or files_at(origin), wanted)
     _check_limits(table)
     # An ignored column keeps its place, so that positions go on meaning what the file shows.
     for column in settings.ignore:
@@ -47,8 +49,8 @@ def check_exists(settings: Source) -> None:
         files_at(origin)
 
 
-def _read_files(location: Location, wanted: Wanted) -> Table:
-    parts = [part for file in files_at(location) if (part := _read_file(file, wanted))]
+def _read_files(location: Location, files: Sequence[File], wanted: Wanted) -> Table:
+    parts = [part for file in files if (part := _read_file(file, wanted))]
     if not parts:
         raise InputError(f"{location.name} is empty.")
     usable = [wanted.is_header(part.names) for part in parts]
