@@ -32,7 +32,9 @@ def evaluate(run: Path) -> Path:
     state = Run(run)
     log.info("Evaluating")
     state.leaderboard = ranked(_each(evaluate_candidate, run, state.trained))
+    state.free_memory()
     test_challenger(run)
+    state.free_memory()
     return run
 
 

@@ -33,6 +33,7 @@ def register(run: Path) -> Path:
         tried.add(model.recipe)
         if model.recipe not in state.registration.versions:
             register_model(run, model)
+    state.free_memory()
     return run
 
 

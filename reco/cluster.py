@@ -38,6 +38,9 @@ class Cluster:
         tasks = [submit(work, *map(self._send, part), *common, pure=False) for part in parts]
         return list(self._client.gather(tasks))
 
+    def close(self) -> None:
+        self._client.close()
+
     def _send(self, value: Any) -> Any:
         """Once, for as long as the value lives here.
 

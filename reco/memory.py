@@ -18,4 +18,4 @@ def spare_bytes() -> int:
         with suppress(OSError, ValueError):  # It is absent, or "max".
             limit = min(limit, int(Path(path).read_text()))
     own = psutil.Process().memory_info()
-    return int(limit - own.rss + getattr(own, "shared", 0))
+    return max(int(limit - own.rss + getattr(own, "shared", 0)), 0)

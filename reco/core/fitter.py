@@ -75,6 +75,10 @@ class Fitter:
     def forget(self, model: Model, data: Dataset) -> None:
         self._fits.pop(self._key(model, data), None)
 
+    def forget_all(self) -> None:
+        self._fits.clear()
+        self._shared.clear()
+
     def _clock(self) -> float:
         return perf_counter() + self._seconds_spared
 

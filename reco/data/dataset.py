@@ -151,7 +151,7 @@ class Dataset:
         events, merged = self.events, self.histories
         if merged.liked.all():
             return events.liked
-        return events.liked & np.isin(events.pairs, merged.pairs[merged.liked], kind="sort")
+        return events.liked & events.among(merged.where(merged.liked))
 
     @property
     def pair_hashes(self) -> Hashes:

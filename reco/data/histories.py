@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from reco.arrays import Bools, Floats, Ints, Sparse, sparse, starts_of
-from reco.kernels.events import merge_repeats
+from reco.kernels.events import are_among, merge_repeats
 
 _VISIT_GAP = 30 * 60 * 1_000_000
 
@@ -91,9 +91,15 @@ class Histories:
         """The events that begin a visit. Half an hour's pause ends one."""
         return (np.diff(self.rows, prepend=-1) > 0) | (np.diff(self.times, prepend=0) > _VISIT_GAP)
 
+    def among(self, other: Self) -> Bools:
+        """The events whose item is also in the same row of `other`."""
+        width = max(self.item_count, other.item_count)
+        return are_among((self.starts, self.items), (other.starts, other.items), width)
+
     def matrix(self, values: Floats, keep: Bools) -> Sparse:
         """Rows by items, from one value per event. Meant for merged histories."""
-        return sparse(starts_of(keep)[self.starts], self.items[keep], values[keep], self.item_count)
+        starts, kept = self._kept(keep)
+        return sparse(starts, self.items[kept], values[kept], self.item_count)
 
     def merged(self) -> Self:
         """One event per row and item: repeats add up, returns cancel, the latest rating wins."""
@@ -109,10 +115,11 @@ class Histories:
 
     def where(self, keep: Bools) -> Self:
         """The same rows with only the kept events."""
-        return self._select(starts_of(keep)[self.starts], keep)
+        return self._select(*self._kept(keep))
 
     def only_rated(self) -> Self:
-        return self.where(~np.isnan(self.ratings))
+        unrated = np.isnan(self.ratings)
+        return self.where(~unrated) if unrated.any() else self
 
     def block(self, rows: slice) -> Self:
         """Consecutive rows, without a copy."""
@@ -152,6 +159,10 @@ class Histories:
         """In another vocabulary, where item i is `indices[i]`. Items at -1 are left out."""
         items = indices[self.items]
         return replace(self, items=items, item_count=item_count).where(items >= 0)
+
+    def _kept(self, keep: Bools) -> tuple[Ints, Ints]:
+        kept = np.flatnonzero(keep)
+        return np.searchsorted(kept, self.starts), kept
 
     def _select(self, starts: Ints, events: Ints | Bools | slice) -> Self:
         return type(self)(

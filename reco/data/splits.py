@@ -141,8 +141,7 @@ def new_events(future: Histories, past: Histories, repeats: bool) -> Histories:
     """`future` without the items that the same row of `past` rules out."""
     if repeats:
         return future
-    past = past.where(np.repeat(future.lengths > 0, past.lengths))
-    return future.where(~np.isin(future.pairs, past.pairs, assume_unique=True, kind="sort"))
+    return future.where(~future.among(past))
 
 
 def _split_by(data: Dataset, method: Method) -> Split:

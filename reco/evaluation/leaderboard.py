@@ -18,7 +18,7 @@ from reco.recommender.recommender import Recommender
 K = 10
 MAIN_METRIC = f"ndcg_at_{K}"
 
-_MOST_USERS, _MOST_RATERS = 10_000, 2000
+_MOST_USERS, _MOST_RATERS = 10_000, 1000
 _NOT_OF_LISTS = ("auc", "rmse", "mae", "nmae", "prediction_coverage")
 
 

@@ -140,6 +140,19 @@ def merge_repeats(
 
 
 @kernel
+def are_among(cells: tuple[Ints, Ints], others: tuple[Ints, Ints], width: int) -> Bools:
+    """Per cell, whether the same row of `others` has its column. Each is row starts and columns."""
+    found, latest_rows = np.empty(len(cells[1]), np.bool_), np.full(width, -1, np.int32)
+    for row in range(len(cells[0]) - 1):
+        if cells[0][row] < cells[0][row + 1]:
+            for other in range(others[0][row], others[0][row + 1]):
+                latest_rows[others[1][other]] = row
+            for cell in range(cells[0][row], cells[0][row + 1]):
+                found[cell] = latest_rows[cells[1][cell]] == row
+    return found
+
+
+@kernel
 def pair_off(
     first: tuple[Ints, Hashes, Ints, Bools], second: tuple[Ints, Hashes, Ints, Bools], slack: int
 ) -> None:

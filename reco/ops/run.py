@@ -1,5 +1,6 @@
 """One run's folder. Each stage reads what earlier stages left there, and adds its own file."""
 
+import gc
 import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -147,6 +148,12 @@ class Run:
 
     def keep(self, data: Dataset) -> None:
         store.cached(self._data_folder(data.fingerprint), Dataset, lambda: data)
+
+    def free_memory(self) -> None:
+        """Of the parts and their fits. What is needed again is read from the cache."""
+        self.fitter.forget_all()
+        _split.cache_clear()
+        gc.collect()
 
     def keep_tuning(self, auto: Auto, tuning: Tuning) -> None:
         self.tuning = tuning

@@ -1,11 +1,11 @@
 """The plain part of a rating: the mean, plus how the item and the user lean."""
 
 from dataclasses import dataclass
-from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from reco.arrays import Floats, Ints, Sparse
+from reco.arrays import Floats, Ints, Sparse, present, row_sums, sparse
 from reco.core.reasons import Shares, completed
 from reco.core.scorer import Scorer, Scores
 from reco.data.dataset import Dataset
@@ -13,6 +13,7 @@ from reco.data.histories import Histories
 from reco.data.queries import Queries
 
 _ROUNDS = 5
+_LATEST: "WeakKeyDictionary[Dataset, Biases]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,18 +26,29 @@ class Biases(Scorer):
     """Each bias is a mean with this many imagined ratings at zero."""
 
     @classmethod
-    def of(cls, data: Dataset, damping: float = 5.0) -> Self | None:
+    def of(cls, data: Dataset, damping: float = 5.0) -> "Biases | None":
         """By alternating damped means. None for data without ratings."""
-        has_rating = ~np.isnan(data.histories.ratings)
-        if not has_rating.any():
-            return None
-        rated = data.histories.where(has_rating)
+        if data not in _LATEST or _LATEST[data].damping != damping:  # Many models start from them.
+            if not len((rated := data.histories.only_rated()).items):
+                return None
+            _LATEST[data] = cls._fitted(rated, damping)
+        return _LATEST[data]
+
+    @staticmethod
+    def _fitted(rated: Histories, damping: float) -> "Biases":
         mean = float(rated.ratings.mean(dtype=np.float64))
-        biases = cls(mean, np.zeros(len(data.items), np.float32), damping)
+        cells = sparse(
+            rated.starts, rated.items, rated.ratings - np.float32(mean), rated.item_count
+        )
+        ones, item_biases = present(cells), np.zeros(rated.item_count, np.float32)
+        totals, sizes = (
+            (row_sums(matrix), np.ones(len(rated), np.float32) @ matrix) for matrix in (cells, ones)
+        )
+        users, items = (np.maximum(size + np.float32(damping), 1e-9) for size in sizes)
         for _ in range(_ROUNDS):
-            left = rated.ratings - mean - biases._user_biases(rated)[rated.rows]
-            biases = cls(mean, damped_means(rated.items, left, len(data.items), damping), damping)
-        return biases
+            user_biases = (totals[0] - ones @ item_biases) / users
+            item_biases = (totals[1] - user_biases @ ones) / items
+        return Biases(mean, item_biases, damping)
 
     def score(self, queries: Queries) -> Scores:
         return self.mean + self._user_biases(queries.histories)[:, None] + self.item_biases

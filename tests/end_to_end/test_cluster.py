@@ -1,0 +1,157 @@
+"""A real Dask scheduler, with workers that are processes of their own under a memory limit."""
+
+import os
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from distributed import Client
+
+import reco
+from reco import cluster
+from sites import eventually
+from support import BIN, document, free_port, planted_events, planted_items
+
+pytestmark = pytest.mark.slow
+
+LIMIT = 700 * 2**20
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    folder, port = tmp_path_factory.mktemp("dask"), free_port()
+    quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    limits = ["--nworkers", "2", "--nthreads", "1", "--memory-limit", str(LIMIT)]
+    commands = [
+        ["scheduler", "--port", str(port), *quiet],
+        ["worker", address := f"tcp://127.0.0.1:{port}", *limits, *quiet],
+    ]
+    with ExitStack() as stack:
+        log = stack.enter_context((folder / "log").open("w"))
+        for command in commands:
+            process = psutil.Popen([BIN / "dask", *command], cwd=folder, stdout=log, stderr=log)
+            stack.callback(end, process)
+        client = stack.enter_context(Client(address, timeout=120, set_as_default=False))
+        client.wait_for_workers(2, 120)
+        yield client
+        cluster.connect(address).close()
+
+
+def end(process):
+    for one in (process, *process.children(recursive=True)):
+        one.kill()
+    process.wait()
+
+
+@pytest.fixture
+def both(client, monkeypatch):
+    """A job's result here, and on the cluster, whose workers must have done some of it."""
+
+    def done():
+        return client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
+
+    def both(job):
+        here, before = job(), done()
+        with monkeypatch.context() as patch:
+            patch.setenv("RECO_DASK_SCHEDULER", client.scheduler.address)
+            there = job()
+        assert done() > before
+        return here, there
+
+    return both
+
+
+@pytest.fixture(scope="module")
+def data():
+    events = planted_events(users=1500)
+    events["item"] += (events.index // 600 % 5).astype(str)  # More than one block of items.
+    return reco.load(events, planted_items())
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [("item_knn", {}), ("ials", {}), ("weighted", {}), ("auto", {"trials": 6})],
+)
+def test_lists_and_metrics_equal_the_local_ones(both, data, kind, settings):
+    def job():
+        model = reco.fit(kind, (test := reco.split(data).test).past, **settings)
+        return model.recommend(data.users.ids), dict(reco.evaluate(model, test.future))
+
+    (lists, metrics), (their_lists, their_metrics) = both(job)
+    pd.testing.assert_frame_equal(lists, their_lists)
+    assert metrics["ndcg"] == their_metrics["ndcg"]
+
+
+def test_killing_a_worker_in_mid_run_changes_nothing(both, client, data):
+    pids, killed = set(client.run(os.getpid).values()), threading.Event()
+
+    def is_at_work():
+        return any(client.processing().values())
+
+    def job():
+        if "RECO_DASK_SCHEDULER" in os.environ:
+            killer = threading.Thread(
+                target=lambda: (
+                    eventually(is_at_work, pause=0.3),
+                    os.kill(min(pids), 9),
+                    killed.set(),
+                )
+            )
+            killer.start()
+        model = reco.fit("ials", data, iterations=40)
+        return killed.is_set(), model.recommend(data.users.ids)
+
+    (_, here), (was_killed, there) = both(job)
+    assert was_killed
+    pd.testing.assert_frame_equal(here, there)
+
+
+def test_partitions_larger_than_a_worker_give_the_same_data(both, tmp_path):
+    rng, rows, size = np.random.default_rng(0), 40_000, 0
+    for part in range(20):
+        events = pd.DataFrame(
+            {
+                "user": rng.integers(5000, size=rows).astype(str),
+                "item": rng.integers(part, 900, size=rows),
+                "rating": rng.integers(1, 6, size=rows),
+                "timestamp": 1_700_000_000 + rng.integers(10**7, size=rows),
+                "device": rng.choice(["phone", "desk"], rows),
+                "label": "plain" if part else [f"w{n}" for n in range(rows)],
+                "payload": "{}" * 500,
+            }
+        )
+        if part == 3:
+            events.loc[5, "rating"], events.loc[6, "user"] = 99, None
+        (folder := tmp_path / f"shop={'ab'[part % 2]}").mkdir(exist_ok=True)
+        events.to_parquet(folder / f"{part}.parquet")
+        size += events.memory_usage(deep=True).sum()
+    assert size > LIMIT
+    with pytest.warns(UserWarning, match="rating off the scale: 1"):
+        here, there = both(lambda: reco.load(tmp_path))
+    assert list(there.context) == ["device", "shop"]
+    assert (here.fingerprint, here.findings) == (there.fingerprint, there.findings)
+    pd.testing.assert_frame_equal(here.rejected, there.rejected, check_dtype=False)
+
+
+def test_the_pipeline_and_the_export_run_on_it(both, data, tmp_path):
+    data.to_frame().to_parquet(tmp_path / "events.parquet")
+
+    def job():
+        (folder := tmp_path / str(len(os.environ))).mkdir()
+        ran = document("run", "../events.parquet", "--models", "ials,als,item_knn", cwd=folder)
+        document("recommend", "--all", "--out", "lists.csv", cwd=folder)
+        return ran["decision"], (folder / "lists.csv").read_text()
+
+    here, there = both(job)
+    assert here == there
+
+
+def test_without_the_setting_dask_is_not_imported():
+    script = "import reco.flows, sys; sys.exit(bool({'dask', 'distributed'} & set(sys.modules)))"
+    env = os.environ | {"PREFECT_API_URL": "http://127.0.0.1:1/api"}  # It is never called.
+    assert subprocess.call([sys.executable, "-c", script], env=env) == 0
