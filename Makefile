@@ -3,7 +3,7 @@ PYTHON ?= python3
 # EXTRAS=--all-extras adds the encoders, which bring PyTorch, and runs their tests too.
 UV := .tools/bin/uv
 RUN := $(UV) run --locked --python $(PYTHON) $(EXTRAS)
-BENCH ?= peers reading models
+BENCH ?= peers rating_peers tuning_peers limits waiting
 
 # Without bytecode, every process would spend seconds on compiling the libraries again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -28,6 +28,8 @@ lint: $(UV)
 	$(RUN) mypy
 	$(RUN) lint-imports
 
+# The peers get an environment of their own.
+bench: export UV_PROJECT_ENVIRONMENT = .tools/bench
 bench: $(UV)
 	for name in $(BENCH); do \
 	    env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) --group bench python benchmarks/$$name.py || exit; \

@@ -1,16 +1,18 @@
 # docker compose up                                the demo
 # RECO_PROJECT=/path/to/folder docker compose up   your own: a folder with reco.toml and the data
-name: reco
+# Your own project's volumes are apart from the demo's, so nothing made up is ever served there.
+name: reco${RECO_PROJECT:+-own}
 
 x-server: &server
   init: true
   restart: unless-stopped
-  # Secrets reach a process through its environment alone, and so no address holds one.
+  # No address holds a secret, and only our own database is offered its password.
   entrypoint:
     - sh
     - -ec
     - |
-      export PGPASSWORD="$$(cat /secrets/database)" RECO_API_KEY="$$(cat /secrets/api-key)"
+      test -s ~/.pgpass || (umask 077; echo "postgres:5432:*:reco:$$(cat /secrets/database)" > ~/.pgpass)
+      export RECO_API_KEY="$$(cat /secrets/api-key)"
       export PREFECT_API_AUTH_STRING="reco:$$(cat /secrets/prefect)"
       export PREFECT_SERVER_API_AUTH_STRING="$$PREFECT_API_AUTH_STRING"
       exec "$$@"
@@ -110,7 +112,14 @@ services:
   runner:
     <<: *project
     # A first run that fails must not keep the schedules from starting.
-    command: [sh, -c, 'if [ "$$OWN_PROJECT" ]; then reco run; else reco demo; fi; exec reco schedule']
+    command:
+      - sh
+      - -c
+      - |
+        if [ "$$OWN_PROJECT" ]; then reco run & else reco demo & fi
+        trap 'kill $$!; wait; exit' TERM
+        wait
+        exec reco schedule
     environment:
       <<: *addresses
       OWN_PROJECT: ${RECO_PROJECT:+yes}

@@ -14,7 +14,6 @@ from reco.flows.alerts import remember_whom_to_tell
 from reco.flows.orchestration import log
 from reco.flows.recovery import close_leftovers
 from reco.ops.settings import Settings
-from reco.ops.transient import suppress_transient
 
 _JOBS = ("retrain", "check_live_test", "monitor", "export", "clean")
 
@@ -50,6 +49,5 @@ def deployments(settings: Settings) -> list[RunnerDeployment]:
 def run_on_schedule(settings: Settings) -> None:
     """Until it is stopped, which pauses the schedules, so that no runs pile up meanwhile."""
     remember_whom_to_tell(settings)
-    with suppress_transient():
-        close_leftovers()
+    close_leftovers()
     serve(*deployments(settings), print_starting_message=False)

@@ -27,7 +27,6 @@ from reco.flows.recovery import close_leftovers
 from reco.ops.jobs import current_job, under_way
 from reco.ops.parts import TEMPORARY
 from reco.ops.project import Project
-from reco.ops.transient import suppress_transient
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -47,8 +46,7 @@ def stage(function: Callable[P, R]) -> Flow[P, R]:
             return function(*args, **kwargs)
         try:
             with under_way(Project(), flow_run.id):
-                with suppress_transient():  # They stay for the next job, and this one may retry.
-                    close_leftovers()
+                close_leftovers()
                 return function(*args, **kwargs)
         finally:
             _wait_for_records()

@@ -46,7 +46,7 @@ def _unattended(job: Callable[P, None]) -> Flow[P, None]:
 
         attempt()
 
-    return stage(body).with_options(on_failure=[_tell], on_crashed=[_tell])
+    return stage(body).with_options(on_failure=[_tell], on_crashed=[_tell], on_cancellation=[_tell])
 
 
 def _may_pass(task: Any, run: Any, state: Any) -> bool:

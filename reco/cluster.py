@@ -6,13 +6,13 @@ import weakref
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
 from typing import Any, TypeVar
 
 from reco.errors import InputError
+from reco.files import code_digest
 
 try:
-    from distributed import Client
+    from distributed import Client, wait
 except ImportError:
     raise InputError(
         "RECO_DASK_SCHEDULER needs reco's `dask` extra: pip install 'path/to/reco[dask]'"
@@ -36,7 +36,11 @@ class Cluster:
     ) -> list[T]:
         common, submit = [self._send(value) for value in shared], self._client.submit
         tasks = [submit(work, *map(self._send, part), *common, pure=False) for part in parts]
-        return list(self._client.gather(tasks))
+        while True:
+            with suppress(TimeoutError):
+                wait(tasks, _SECONDS_TO_CONNECT)
+                return list(self._client.gather(tasks))
+            _wait_for_a_worker(self._client)  # The scheduler itself would wait for ever.
 
     def close(self) -> None:
         self._client.close()
@@ -61,14 +65,19 @@ class Cluster:
 def connect(address: str) -> Cluster:
     try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-        client.wait_for_workers(1, _SECONDS_FOR_A_WORKER)
     except OSError as error:
-        raise ConnectionError(f"No Dask worker answers through {address}: {error}") from error
-    ours = version("reco-flows")
+        raise ConnectionError(f"No Dask scheduler answers at {address}.") from error
+    _wait_for_a_worker(client)
+    with suppress(ImportError):
+        if set(client.run(code_digest).values()) == {code_digest()}:
+            return Cluster(client)
+    raise InputError(
+        "Each Dask worker needs the very reco that is installed here, and one has not."
+    )
+
+
+def _wait_for_a_worker(client: Any) -> None:
     try:
-        theirs = set(client.run(version, "reco-flows").values())
-    except ImportError:
-        theirs = {"none"}
-    if theirs != {ours}:
-        raise InputError(f"Each Dask worker needs reco {ours}, and one has {min(theirs - {ours})}.")
-    return Cluster(client)
+        client.wait_for_workers(1, _SECONDS_FOR_A_WORKER)
+    except TimeoutError:
+        raise ConnectionError("The Dask scheduler has no workers.") from None

@@ -113,7 +113,7 @@ class Compose(ExitStack):
         return dict(line.split("=", 1) for line in listed.split("\0") if line)
 
     def local(self, text):
-        text = re.sub(rf"(?<=[/@])({'|'.join(PORTS)})(?=:\d)|0\.0\.0\.0", "127.0.0.1", text)
+        text = re.sub(rf"(?<=[/@\"])({'|'.join(PORTS)})(?=:\d)|0\.0\.0\.0", "127.0.0.1", text)
         text = re.sub(rf"\b({'|'.join(self.ports)})\b", lambda port: self.ports[port[0]], text)
         folders = "|".join(map(re.escape, self._paths))
         return re.sub(rf"(?<![\w/])({folders})\b", lambda path: str(self._paths[path[0]]), text)

@@ -10,6 +10,7 @@ from reco.kernels.lanes import WIDTH, load, multiply_add, repeated, store, total
 from reco.kernels.prefetch import prefetch
 
 _TOLERANCE = np.float32(1e-9)  # Of the squared residual, relative to where it began.
+_NEARLY_ZERO = np.float32(1e-28)
 _LOOK_AHEAD = 8
 
 
@@ -44,7 +45,7 @@ def solve_rows(
         _sweep(rows, targets, first, stop, others, ridge, vector, residual, True)
         _copy(direction, residual)
         error = _dot(residual, residual)
-        enough = error * _TOLERANCE
+        enough = max(error * _TOLERANCE, _NEARLY_ZERO)
         for _ in range(steps):
             if error <= enough:
                 break

@@ -31,7 +31,7 @@ def under_way(project: Project, job: str) -> Iterator[None]:
 
 def cut_short(project: Project) -> Iterator[str]:
     """Each is forgotten when the caller asks for the next, and so has dealt with it."""
-    for note in project.state.glob("jobs/*"):
+    for note in project.state.glob("jobs/*-*"):
         if not note.suffix:
             with suppress(Timeout):
                 with FileLock(note.with_suffix(".lock"), blocking=False):

@@ -65,6 +65,8 @@ def promote(
         aliases = registry.aliases()
         if aliases["champion"] == version.number:
             raise InputError(f"Version {version.number} is already the champion.")
+        if "retired" in registry.version(version.number).tags:
+            raise InputError(f"Version {version.number} has just been cleaned up.")
         if over is not None and registry.version("champion").model.recipe != over:
             raise InputError("The champion has just changed. Look at `reco status`.")
         challenger = None if aliases["challenger"] == version.number else aliases["challenger"]

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar, overload
 
 from pydantic import BaseModel, TypeAdapter
 
-import reco
 from reco.core import store
 from reco.core.fitter import Fitter
 from reco.data.dataset import Dataset, microseconds
@@ -24,7 +23,7 @@ from reco.evaluation.evidence import Evidence
 from reco.evaluation.gate import Decision, Standing
 from reco.evaluation.leaderboard import Candidate
 from reco.experiments.analysis import AbResult
-from reco.files import write_text
+from reco.files import code_digest, write_text
 from reco.ops.project import Project
 from reco.ops.settings import Settings
 from reco.report.summary import Summary, Validation
@@ -176,7 +175,7 @@ class Run:
 
     @property
     def _cache(self) -> Path:
-        return self.project.state / "cache" / f"{self.fingerprint}-{_code_digest()}"
+        return self.project.state / "cache" / f"{self.fingerprint}-{code_digest()}"
 
 
 # Stages of one process share the loaded data, and with it the matrices that were built from it.
@@ -195,10 +194,3 @@ def _split(data: Path, cache: Path) -> Split:
 @lru_cache(maxsize=1)
 def _fitter(cache: Path) -> Fitter:
     return Fitter(cache)
-
-
-@cache
-def _code_digest() -> str:
-    """Work done by other code is never reused."""
-    sources = sorted(Path(reco.__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:8]

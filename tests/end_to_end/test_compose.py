@@ -42,6 +42,7 @@ def test_it_names_only_what_exists_and_is_pinned_unprivileged_and_on_loopback():
             assert all((ROOT / path).exists() for path in copied)
         assert all(re.search(r":\d+\.\d+", image) for image in images)
         assert users[-1] not in (None, "root")
+    assert resolved(ROOT)["volumes"]["state"]["name"] != resolved()["volumes"]["state"]["name"]
     assert not list((ROOT / "mlflow").rglob("*.py"))
 
 

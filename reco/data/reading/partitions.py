@@ -3,6 +3,7 @@
 Each gives back its events as codes and numbers. What only the whole can tell is settled here.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 from math import inf
 
@@ -18,14 +19,22 @@ from reco.data.reading.roles import tidy
 from reco.data.reading.settings import DataSettings, EventSource
 from reco.data.reading.sources.database import is_database
 from reco.data.reading.sources.files import File, files_at
+from reco.errors import InputError
 from reco.executor import cluster, spread
 
 
 def read_parts(source: EventSource, settings: DataSettings) -> list[Events]:
     files = _partitions(source) if cluster() else []
-    if len(files) < 2:
-        return [events_in(*read_event_table(source), source, settings)]
+    if len(files) > 1:
+        # One file may be unclear where the whole is not, as with a single day's dates.
+        with suppress(InputError):
+            parts = _read_apart(files, source, settings)
+            if len({part.times is None for part in parts if len(part)}) < 2:
+                return parts
+    return [events_in(*read_event_table(source), source, settings)]
 
+
+def _read_apart(files: list[File], source: EventSource, settings: DataSettings) -> list[Events]:
     def read(chosen: list[File], scale: tuple[float, float]) -> list[tuple[Events, set[str]]]:
         rules = DataSettings.model_construct(weights=settings.weights, scale=scale)
         return spread(_read, [(file,) for file in chosen], source, rules)

@@ -1,0 +1,93 @@
+"""How near each kernel comes to what one core of this machine can do."""
+
+import os
+from collections.abc import Callable
+from timeit import repeat
+
+import numba
+import numpy as np
+from harness import describe, long_tailed_events
+from threadpoolctl import threadpool_limits
+
+import reco
+from reco.arrays import padded, parts_of
+from reco.kernels.factors import Ridges, solve_rows
+from reco.kernels.select import top_k_dense
+from reco.kernels.shortlists import best_of_dots, best_of_product
+from reco.scorers.similarity import all_nearest
+
+
+def rate(amount: float, work: Callable[[], object]) -> float:
+    """In billions a second."""
+    return amount / min(repeat(work, number=1, repeat=4)) / 1e9
+
+
+@numba.njit
+def scatter(sums: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
+    for _ in range(1000):
+        for cell in range(len(columns)):
+            sums[columns[cell]] += values[cell]
+
+
+@numba.njit(fastmath=True)
+def gather(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    total = np.zeros(64, np.float32)
+    for row in rows:
+        for n in range(64):
+            total[n] += vectors[row, n]
+    return total
+
+
+def show(kernel: str, ours: float, limit: float, unit: str) -> None:
+    print(f"{kernel:<26} {ours:7.2f} of {limit:7.2f} billion {unit} a second: {ours / limit:4.0%}")
+
+
+if __name__ == "__main__":
+    os.environ["RECO_THREADS"] = "1"
+    threadpool_limits(1)
+    describe("numba")
+    rng, data = np.random.default_rng(0), reco.load(long_tailed_events(100_000, 20_000, 4_000_000))
+    likes, by_item, width = data.strengths, data.strengths_by_item, len(data.items)
+    knn, als = reco.fit("item_knn", data, min_support=1), reco.fit("ials", data)
+    queries = knn.queries(np.arange(512))
+
+    cells = (
+        np.zeros(width, "f"),
+        rng.integers(width, size=4000, dtype=np.uint32),
+        np.ones(4000, "f"),
+    )
+    adds = rate(4e6, lambda: scatter(*cells))
+    measure = reco.models.ItemKnn(min_support=1).measures(data, True, 20)[0].measure(by_item)
+    work = (np.diff(likes.indptr).astype(float) ** 2).sum()
+    show(
+        "kNN fit",
+        rate(work, lambda: all_nearest(by_item, likes, measure, 100)),
+        adds,
+        "scattered additions",
+    )
+    left, right = queries.histories.strengths, knn.scorer.weights
+    work = np.diff(right.indptr)[left.indices].sum()
+    ours = rate(work, lambda: best_of_product(parts_of(left), parts_of(right), *queries.limits, 10))
+    show("kNN lists", ours, adds, "scattered additions")
+
+    square, askers = (
+        rng.random((2048, 2048), np.float32),
+        als.scorer.profiles(als.queries(np.arange(512))),
+    )
+    flops, (*tiles, reaches) = rate(2 * 2048**3, lambda: square @ square), als.scorer._tiles
+    for name, bounds in (("Factor lists, unpruned", reaches + 1e9), ("Factor lists", reaches)):
+        ours = rate(
+            2 * askers.size * width,
+            lambda b=bounds: best_of_dots(askers, *tiles, b, *queries.limits, 10),
+        )
+        show(name, ours, flops, "operations")
+
+    users, ones = padded(als.scorer.user_vectors), np.ones(64, np.float32)
+    fetches = rate(likes.nnz, lambda: gather(users, by_item.indices))
+    system = parts_of(by_item), by_item.data, Ridges(ones, ones, np.ones(width, "f")), users
+    ours = rate(3 * likes.nnz, lambda: solve_rows(*system, np.zeros((width, 64), "f"), 2))
+    show("ials, the items' step", ours, fetches, "vectors read")
+
+    block, (seen, allowed) = askers @ als.scorer.item_vectors.T, queries.limits
+    ours = rate(block.nbytes, lambda: top_k_dense(block, seen, allowed, 10))
+    show("Top 10 of dense scores", ours, rate(block.nbytes, block.max), "bytes")
