@@ -1,6 +1,5 @@
 """One run's folder. Each stage reads what earlier stages left there, and adds its own file."""
 
-import gc
 import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -152,7 +151,6 @@ class Run:
         """Of the parts and their fits. What is needed again is read from the cache."""
         self.fitter.forget_all()
         _split.cache_clear()
-        gc.collect()
 
     def keep_tuning(self, auto: Auto, tuning: Tuning) -> None:
         self.tuning = tuning

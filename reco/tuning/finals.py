@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import nnls
 
 from reco.core.fitter import Fitter
 from reco.core.model import Model
@@ -101,6 +100,8 @@ class RatingFinals:
         return sum(1.2 * self.refits * a.fit_seconds + 2 * a.judge_seconds for a in bests)
 
     def run(self, bests: Sequence[Attempt], attempts: Sequence[Attempt]) -> list[Attempt]:
+        from scipy.optimize import nnls
+
         parts, judge = _affordable(bests, attempts, self.seconds, self.budget), self.judge
         if len(parts) < 2:
             return [bests[0]]
