@@ -4,13 +4,14 @@ from math import nan, sqrt
 
 import numpy as np
 
-from reco.arrays import Bools, Floats, Ints, Sparse, row_norms, row_sums, sparse_where
+from reco.arrays import Floats, Ints, Sparse, row_norms, row_sums, sparse_where
 from reco.core.ranking import block_rows
 from reco.core.scorer import NO_OPINION, as_dense
 from reco.data.histories import Histories
 from reco.data.queries import Queries
 from reco.evaluation.estimates import UNKNOWN, Estimate, mean
 from reco.executor import map_blocks
+from reco.kernels.areas import areas
 from reco.recommender.recommender import Recommender
 from reco.scorers.products import multiply
 
@@ -56,35 +57,19 @@ def gini(lists: Ints, catalogue: int) -> Estimate:
 
 def areas_under_roc(model: Recommender, queries: Queries, truth: Histories) -> Floats:
     """Per query, the chance that a liked item outranks another that could be offered."""
-    width = len(model.items)
 
-    def areas(rows: slice) -> Floats:
+    def of_block(rows: slice) -> Floats:
         block, likes = queries.block(rows), truth.block(rows).strengths
-        scores, spare = as_dense(model.scorer.score(block)), as_dense(model.fallback.score(block))
+        scores, spares = (
+            np.ascontiguousarray(as_dense(scorer.score(block)), np.float32)
+            for scorer in (model.scorer, model.fallback)
+        )
         scores[~model.scorer.knows(block)] = NO_OPINION
-        found = np.full(len(block), nan)
-        for row in range(len(block)):
-            liked = likes.indices[likes.indptr[row] : likes.indptr[row + 1]]
-            liked, others = liked[liked < width], np.ones(width, np.bool_)
-            if (eligible := model.scorer.eligible) is not None:  # The rest come last, all tied.
-                scores[row, ~eligible] = spare[row, ~eligible] = NO_OPINION
-            others[liked] = False
-            others[block.block(slice(row, row + 1)).ruled_out.items] = False
-            if len(liked) and others.any():
-                found[row] = _area(scores[row], spare[row], liked, others)
-        return found
+        if (eligible := model.scorer.eligible) is not None:  # The rest come last, all tied.
+            scores[:, ~eligible] = spares[:, ~eligible] = NO_OPINION
+        return areas(scores, spares, (likes.indptr, likes.indices), block.limits[0])
 
-    return np.concatenate(map_blocks(areas, len(queries), block_rows(queries)))
-
-
-def _area(scores: Floats, spare: Floats, liked: Ints, others: Bools) -> float:
-    """Items without a score lie under the rest, in the fallback's order. A tie counts half."""
-    silent, beaten = scores == NO_OPINION, 0.0
-    for values, side in ((spare, silent), (scores, ~silent)):
-        rivals, ours = np.sort(values[others & side]), values[liked[side[liked]]]
-        beaten += sum(np.searchsorted(rivals, ours, end).sum() for end in ("left", "right")) / 2
-    beaten += int((~silent[liked]).sum()) * int((others & silent).sum())
-    return beaten / (len(liked) * int(others.sum()))
+    return np.concatenate(map_blocks(of_block, len(queries), block_rows(queries)))
 
 
 def stability(first: Recommender, second: Recommender, k: int = 10) -> Estimate:

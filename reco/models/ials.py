@@ -14,7 +14,7 @@ from reco.data.dataset import Dataset
 from reco.executor import blocks_of, map_blocks, one_blas_thread, spread
 from reco.kernels.factors import Ridges, solve_rows
 from reco.models.als import connected_items, noise_level
-from reco.scorers.factors import Factors, confidences, factor_bytes
+from reco.scorers.factors import Factors, confidences, factor_bytes, gram_of
 
 _FEWEST_BLOCKS, _ROWS_AT_ONCE = 8, 8192
 
@@ -30,7 +30,7 @@ class Ials(Model):
 
     kind: Literal["ials"] = "ials"
     factors: Annotated[int, Field(gt=0, le=4096), Search(16, 192)] = 64
-    iterations: PositiveInt = 8
+    iterations: PositiveInt = 6
     regularization: Annotated[PositiveFloat | None, Search(1e-4, 0.3, start=0.01)] = None
     """By default it follows the data's density, as for `als`."""
     alpha: Annotated[PositiveFloat, Search(0.5, 50.0)] = 5.0
@@ -53,8 +53,9 @@ class Ials(Model):
             _blocks(side, confidence, ridge, self.alpha) for side in (likes, data.strengths_by_item)
         )
         users = np.zeros((len(data.users), self.factors), np.float32)
-        items = rng.standard_normal((len(data.items), self.factors), np.float32)
-        items *= np.sqrt(ridge / self.factors)
+        items = rng.random((len(data.items), self.factors), np.float32)
+        items -= 0.5
+        items *= sqrt(12 * ridge / self.factors)
         with one_blas_thread():
             for _ in range(self.iterations):
                 users, items = _half_step(by_user, users, items, self.steps)
@@ -102,8 +103,7 @@ def _half_step(
 
     That changes no score, and spares each step of each row a product with that matrix.
     """
-    grams = map_blocks(lambda rows: others[rows].T @ others[rows], len(others), _ROWS_AT_ONCE)
-    spreads, axes = np.linalg.eigh(np.sum(grams, axis=0, dtype=np.float64))
+    spreads, axes = np.linalg.eigh(gram_of(others))
     axes, turned = padded(axes), lined(*others.shape)
     map_blocks(lambda rows: np.matmul(others[rows], axes, turned[rows]), len(others), _ROWS_AT_ONCE)
     parts = [(block, vectors[block.rows]) for block in blocks]

@@ -113,10 +113,11 @@ class Factors(LeastSquares):
         data: Dataset,
         per_like: float = 0,
     ) -> Self:
-        factors = item_factors.astype(np.float64)
-        spreads, axes = np.linalg.eigh(factors.T @ factors)
+        spreads, axes = np.linalg.eigh(gram_of(item_factors))
         scales = 1 / (np.maximum(spreads, 0) + ridge)
-        vectors = np.ascontiguousarray(factors @ (axes * np.sqrt(scales)), np.float32)
+        vectors = item_factors.astype(np.float32, copy=False) @ (axes * np.sqrt(scales)).astype(
+            np.float32
+        )
         slope = (per_like * scales).astype(np.float32) if per_like else None
         return cls(vectors, vectors[:0], "", confidence, slope).remembering(data)
 
@@ -187,6 +188,11 @@ class RatingFactors(RatingVectors, LeastSquares):
             rated,
             Shares.single("other", np.full(len(items), usual)),
         ]
+
+
+def gram_of(vectors: Floats) -> Floats:
+    parts = map_blocks(lambda rows: vectors[rows].T @ vectors[rows], len(vectors), 8192)
+    return np.asarray(np.sum(parts, axis=0, dtype=np.float64))
 
 
 def confidences(likes: Sparse, confidence: float) -> tuple[Sparse, Floats]:
