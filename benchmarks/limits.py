@@ -29,15 +29,6 @@ def scatter(sums: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
             sums[columns[cell]] += values[cell]
 
 
-@numba.njit(fastmath=True)
-def gather(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    total = np.zeros(64, np.float32)
-    for row in rows:
-        for n in range(64):
-            total[n] += vectors[row, n]
-    return total
-
-
 def show(kernel: str, ours: float, limit: float, unit: str) -> None:
     print(f"{kernel:<26} {ours:7.2f} of {limit:7.2f} billion {unit} a second: {ours / limit:4.0%}")
 
@@ -83,10 +74,9 @@ if __name__ == "__main__":
         show(name, ours, flops, "operations")
 
     users, ones = padded(als.scorer.user_vectors), np.ones(64, np.float32)
-    fetches = rate(likes.nnz, lambda: gather(users, by_item.indices))
     system = parts_of(by_item), by_item.data, Ridges(ones, ones, np.ones(width, "f")), users
-    ours = rate(3 * likes.nnz, lambda: solve_rows(*system, np.zeros((width, 64), "f"), 2))
-    show("ials, the items' step", ours, fetches, "vectors read")
+    ours = rate(3 * 4 * 64 * likes.nnz, lambda: solve_rows(*system, np.zeros((width, 64), "f"), 2))
+    show("ials, the items' step", ours, flops, "operations")
 
     block, (seen, allowed) = askers @ als.scorer.item_vectors.T, queries.limits
     ours = rate(block.nbytes, lambda: top_k_dense(block, seen, allowed, 10))

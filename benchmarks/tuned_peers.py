@@ -38,7 +38,7 @@ def irspack_lists(name: str, train: reco.Dataset, k: int, seconds: float) -> pd.
             tuning_random_seed=0,
             logger=logging.Logger("quiet", logging.ERROR),
         )
-    model, best = kind(whole, **settings).learn(), []
+        model, best = kind(whole, **settings).learn(), []
     for start in range(0, whole.shape[0], 512):
         scores = model.get_score_remove_seen(np.arange(start, min(start + 512, whole.shape[0])))
         top = np.argpartition(-scores, k, axis=1)[:, :k]

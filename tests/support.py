@@ -13,14 +13,14 @@ import pandas as pd
 import pytest
 
 import reco
-from reco.core.model import Model, model_kinds
+from reco.core.model import Model, installed_models, model_kinds
 from reco.core.scorer import Scorer
 from reco.ops.stack import free_port as free_port
 
 KINDS = sorted(
     kind
     for kind, cls in model_kinds().items()
-    if cls.__module__.startswith("reco.") and kind != "auto"
+    if (cls.__module__.startswith("reco.") or cls in installed_models()) and kind != "auto"
 )
 GENRES = ["western", "musical", "horror", "comedy", "mystery", "romance"]
 EFFORT = int(os.environ.get("RECO_TEST_EFFORT", "1"))

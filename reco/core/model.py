@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
+from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeAlias
 
 from pydantic import (
@@ -40,6 +41,9 @@ class Model(BaseModel):
 
     spreads: ClassVar[bool] = False
     """Whether `fit` spreads its own work over a cluster. Else one worker runs all of it."""
+
+    objectives: ClassVar[tuple[str, ...]] = ("ndcg",)
+    """For a model of another package: those for which `auto` tries it."""
 
     kind: str
     half_life_days: Annotated[PositiveFloat | None, Search(0.003, 4.0, of_period=True)] = None
@@ -125,7 +129,27 @@ class Model(BaseModel):
 
 def model_kinds() -> dict[str, type[Model]]:
     _define_built_in_models()
+    installed_models()
     return dict(_KINDS)
+
+
+@cache
+def installed_models() -> tuple[type[Model], ...]:
+    """Those that other packages offer, in the entry points `reco.models`."""
+    _define_built_in_models()
+    found = []
+    for point in sorted(entry_points(group="reco.models"), key=lambda point: point.name):
+        try:
+            model = point.load()
+        except Exception as error:
+            raise InputError(f"The model {point.value} does not import: {error}") from error
+        if _KINDS.get(point.name) is not model:
+            raise InputError(
+                f"{point.value} must be a reco.Model whose `kind` is '{point.name}', as its entry "
+                "point is named, and no other model may have that kind."
+            )
+        found.append(model)
+    return tuple(found)
 
 
 def as_model(spec: "Model | str | Mapping[str, Any]") -> Model:

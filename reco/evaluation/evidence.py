@@ -16,7 +16,7 @@ from reco.models import Popular
 from reco.recommender.recommender import Recommender
 
 MOST_TESTED = 30_000
-"""Users. More would narrow an interval of NDCG by under 0.001."""
+"""Users. They tell a gain in NDCG to within about 0.002."""
 
 
 class Trial(BaseModel):

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, NonNegativeInt, PositiveFloat, PositiveInt
 
 from reco.core.fitter import Fitter
-from reco.core.model import AnyModel, Model, as_model
+from reco.core.model import AnyModel, Model, as_model, installed_models
 from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
 from reco.data.splits import Method, hold_out, split
@@ -119,7 +119,9 @@ class Auto(Model):
         """Gives each kind a first trial, and then most of the time to those that lead."""
         earlier, data = [former, *former.nested] if former else [], judge.holdout.past
         studies: list[Study] = []
-        for model in possible(_KINDS[self.objective], data):
+        theirs = [one for one in installed_models() if self.objective in one.objectives]
+        kinds = *_KINDS[self.objective], *(one.model_fields["kind"].default for one in theirs)
+        for model in possible(kinds, data):
             # It will be fitted twice more at the least.
             if not studies or affordable(studies, 3 * model.seconds(data)):
                 starts = [start for start in earlier if start.kind == model.kind]
