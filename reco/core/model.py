@@ -148,7 +148,7 @@ def installed_models() -> tuple[type[Model], ...]:
                 f"{point.value} must be a reco.Model whose `kind` is '{point.name}', as its entry "
                 "point is named, and no other model may have that kind."
             )
-        found.append(model)
+        found.append(_KINDS[point.name])
     return tuple(found)
 
 
