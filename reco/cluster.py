@@ -37,7 +37,7 @@ class Cluster:
         common, submit = [self._send(value) for value in shared], self._client.submit
         tasks = [submit(work, *map(self._send, part), *common, pure=False) for part in parts]
         while True:
-            with suppress(TimeoutError):
+            with suppress(TimeoutError), self._client.as_current():
                 wait(tasks, _SECONDS_TO_CONNECT)
                 return list(self._client.gather(tasks))
             _wait_for_a_worker(self._client)  # The scheduler itself would wait for ever.
