@@ -117,9 +117,8 @@ class _Side:
         grams, targets = self._evidence
 
         def gather(rows: slice) -> None:
-            gather_evidence(
-                row_block(self.ratings, rows), noises, others, grams[rows], targets[rows]
-            )
+            own = noises[self.ratings.indptr[rows.start] :]  # A block counts its cells from 0.
+            gather_evidence(row_block(self.ratings, rows), own, others, grams[rows], targets[rows])
 
         map_blocks(gather, len(grams), 16_384)
         prior, normals = (self._usual_effect, self._ridges), self._normals(*self.effects.shape)

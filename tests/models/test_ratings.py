@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import reco
+from reco.executor import map_blocks
 from reco.kernels.descent import Network, descend, forward
 
 
@@ -79,3 +80,20 @@ def test_errors_on_films(real_data):
     assert errors["neural"] <= 0.88
     assert rmse("bayesian_mf", holdout) < 0.99 * min(errors.values())
     assert errors.pop("baseline") > max(errors.values())
+
+
+def test_bayesian_mf_does_not_depend_on_the_size_of_its_blocks(monkeypatch):
+    rng = np.random.default_rng(0)
+    events = pd.DataFrame(
+        rng.integers(1, [60, 40, 6], (900, 3)), columns=["user", "item", "rating"]
+    )
+
+    def predicted():
+        model = reco.fit("bayesian_mf", events, iterations=10, draws=4)
+        return model.predict(events["user"], events["item"])
+
+    whole = predicted()
+    monkeypatch.setattr(
+        "reco.models.bayesian_mf.map_blocks", lambda work, rows, _: map_blocks(work, rows, 7)
+    )
+    np.testing.assert_array_equal(predicted(), whole)
