@@ -128,8 +128,7 @@ class Model(BaseModel):
 
 
 def model_kinds() -> dict[str, type[Model]]:
-    _define_built_in_models()
-    installed_models()
+    installed_models()  # It defines the built-in ones first.
     return dict(_KINDS)
 
 

@@ -117,6 +117,10 @@ class Histories:
         """The same rows with only the kept events."""
         return self._select(*self._kept(keep))
 
+    def of_first(self, rows: int) -> Bools:
+        """The events of the first so many rows that have any."""
+        return np.repeat(np.cumsum(self.lengths > 0) <= rows, self.lengths)
+
     def only_rated(self) -> Self:
         unrated = np.isnan(self.ratings)
         return self.where(~unrated) if unrated.any() else self

@@ -47,11 +47,8 @@ class Holdout:
 
     def of_at_most(self, users: int) -> "Holdout":
         """With the future of only the first so many who have one, which is a fair sample."""
-        lengths = self.future.events.lengths
-        if np.count_nonzero(lengths) <= users:
-            return self
-        kept = np.repeat(np.cumsum(lengths > 0) <= users, lengths)
-        return replace(self, future=self.future.where(kept))
+        kept = self.future.events.of_first(users)
+        return self if kept.all() else replace(self, future=self.future.where(kept))
 
     @property
     def warm_users(self) -> int:

@@ -84,7 +84,7 @@ def evaluate_model(
 
     rated = truth.only_rated()
     if raters:
-        rated = rated.where(np.repeat(np.cumsum(rated.lengths > 0) <= raters, rated.lengths))
+        rated = rated.where(rated.of_first(raters))
     if model.scale and model.biases and len(rated.items):
         items = np.where(rated.items < len(model.items), rated.items, -1)
         predicted, supported = model.predict_indices(users[rated.rows], items)

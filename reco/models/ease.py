@@ -46,12 +46,13 @@ class Ease(Model):
 
     def seconds(self, data: Dataset) -> float:
         side = min(len(data.users), len(data.items))
-        exact = 4 * side * len(data.items) <= self.memory << 20
+        exact = self._has_room(side, data)
         return (side**3 / 1e11 if exact else len(data.items) / 5e3) + len(data) / 1e5
 
     def bytes_needed(self, data: Dataset) -> float:
-        exact = 4 * min(len(data.users), len(data.items)) * len(data.items)
-        own = 4 * exact if exact <= self.memory << 20 else neighbour_bytes(data, _BLOCK + _KEPT)
+        side, in_blocks = min(len(data.users), len(data.items)), _BLOCK + _KEPT
+        exact = self._has_room(side, data)
+        own = 16 * side * len(data.items) if exact else neighbour_bytes(data, in_blocks)
         return super().bytes_needed(data) + own
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
@@ -61,7 +62,7 @@ class Ease(Model):
         by_item = transposed(likes)
         users, items = (np.flatnonzero(np.diff(side.indptr)) for side in (likes, by_item))
         scales = (np.maximum(row_norms(by_item), 1e-3) ** (-2 * self.rarity)).astype(np.float32)
-        if 4 * min(len(users), len(items)) * len(data.items) > self.memory << 20:
+        if not self._has_room(min(len(users), len(items)), data):
             return ItemItem(self._in_blocks(likes, by_item, scales))
 
         rows = likes[users] if len(users) < len(items) else by_item[items]
@@ -80,6 +81,10 @@ class Ease(Model):
         picks = np.diff(by_item.indptr) > 0
         left = sparse(starts_of(picks), np.arange(len(items)), np.ones(len(items)), len(items))
         return DenseWeights(left, right, np.zeros(len(data.items), np.float32))
+
+    def _has_room(self, side: int, data: Dataset) -> bool:
+        """For exact weights of so many rows."""
+        return 4 * side * len(data.items) <= self.memory << 20
 
     def _in_blocks(self, likes: Sparse, by_item: Sparse, scales: Floats) -> Sparse:
         """Each item's weights come from a small exact problem among its neighbours."""
