@@ -6,21 +6,22 @@ import weakref
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
+from time import monotonic
 from typing import Any, TypeVar
 
-from reco.errors import InputError
+from reco.errors import InputError, missing_extra
 from reco.files import code_digest
 
 try:
     from distributed import Client, wait
 except ImportError:
-    raise InputError(
-        "RECO_DASK_SCHEDULER needs reco's `dask` extra: pip install 'path/to/reco[dask]'"
-    ) from None
+    raise missing_extra("RECO_DASK_SCHEDULER", "dask") from None
 
 T = TypeVar("T")
 
-_SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER = 30, 300
+_SECONDS_TO_CONNECT = 30
+_SECONDS_BETWEEN_LOOKS = 30
+_SECONDS_FOR_A_WORKER = 300
 
 
 class Cluster:
@@ -36,14 +37,38 @@ class Cluster:
     ) -> list[T]:
         common, submit = [self._send(value) for value in shared], self._client.submit
         tasks = [submit(work, *map(self._send, part), *common, pure=False) for part in parts]
-        while True:
-            with suppress(TimeoutError), self._client.as_current():
-                wait(tasks, _SECONDS_TO_CONNECT)
-                return list(self._client.gather(tasks))
-            _wait_for_a_worker(self._client)  # The scheduler itself would wait for ever.
+        stalled_since: dict[str, float] = {}
+        while not self._are_done(tasks):
+            # In either case the scheduler itself would wait for ever.
+            _wait_for_a_worker(self._client)
+            stalled_since = {one: stalled_since.get(one, monotonic()) for one in self._stalled()}
+            for worker, since in stalled_since.items():
+                if monotonic() - since >= _SECONDS_FOR_A_WORKER:
+                    raise OSError(
+                        f"The Dask worker {worker} is paused at its memory limit, and starts "
+                        "none of its work. Restart it, or give it more memory."
+                    )
+        return list(self._client.gather(tasks))
 
     def close(self) -> None:
         self._client.close()
+
+    def _are_done(self, tasks: list[Any]) -> bool:
+        with suppress(TimeoutError), self._client.as_current():
+            wait(tasks, _SECONDS_BETWEEN_LOOKS)
+            return True
+        return False
+
+    def _stalled(self) -> list[str]:
+        """Workers that have paused with work in hand, and run nothing that could free memory."""
+        assigned = self._client.processing()
+        return [
+            address
+            for address, worker in self._client.scheduler_info(n_workers=-1)["workers"].items()
+            if worker["status"] == "paused"
+            and assigned.get(address)
+            and not worker["metrics"]["task_counts"].get("executing")
+        ]
 
     def _send(self, value: Any) -> Any:
         """Once, for as long as the value lives here.
@@ -80,4 +105,4 @@ def _wait_for_a_worker(client: Any) -> None:
     try:
         client.wait_for_workers(1, _SECONDS_FOR_A_WORKER)
     except TimeoutError:
-        raise ConnectionError("The Dask scheduler has no workers.") from None
+        raise ConnectionError("The Dask scheduler has no worker that is running.") from None

@@ -1,5 +1,7 @@
 """The one error that users are meant to see."""
 
+import json
+import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, Self, get_args, get_origin
@@ -29,6 +31,22 @@ class InputError(ValueError):
                 message = problem["msg"].removeprefix("Value error, ").rstrip(".")
                 sentences.append(f"Setting '{name}': {message}." if name else f"{message}.")
         return cls(f"{where}: {' '.join(dict.fromkeys(sentences))}")
+
+
+def missing_extra(what: str, extra: str) -> InputError:
+    """With the command that adds it, from wherever this reco was installed."""
+    from importlib.metadata import distribution
+
+    origin = json.loads(distribution("reco-flows").read_text("direct_url.json") or "{}")
+    wanted = f"reco-flows[{extra}]"
+    if commit := origin.get("vcs_info", {}).get("commit_id"):
+        wanted += f" @ git+{origin['url']}@{commit}"
+    elif "url" in origin:
+        wanted += f" @ {origin['url']}"
+    command = f"pip install {shlex.quote(wanted)}"
+    if origin.get("dir_info", {}).get("editable"):  # A clone's own environment has no pip.
+        command = f"in reco's clone, make install EXTRAS='--extra {extra}'"
+    return InputError(f"{what} needs reco's extra `{extra}`: {command}")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
