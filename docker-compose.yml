@@ -78,7 +78,8 @@ services:
     build:
       context: .
       dockerfile: mlflow/Dockerfile
-    command: [mlflow, server]
+    # A newer MLflow refuses an older one's tables until they are migrated.
+    command: [sh, -ec, 'mlflow db upgrade "$$MLFLOW_BACKEND_STORE_URI"; exec mlflow server']
     env_file: mlflow/server.env
     ports: ["127.0.0.1:5000:5000"]
     volumes:

@@ -44,9 +44,8 @@ def check_live_test(settings: Settings | None = None) -> str:
 
 @step("follow the promotion policy")
 def follow_policy(settings: Settings) -> str:
-    news, result = LiveTests(
-        Registry(Project(), settings.registered_name), settings
-    ).follow_policy()
+    registry = Registry(Project(), settings.registered_name)
+    news, result = LiveTests(registry, settings).follow_policy()
     log.info(news)
     if result:
         publish("live-test", "The live test so far", Group(text(news), ab_view(result)))

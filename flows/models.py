@@ -9,7 +9,6 @@ from reco.evaluation.leaderboard import Candidate, best, candidates, ranked
 from reco.executor import side_by_side
 from reco.flows.orchestration import log, stage, step
 from reco.ops.promotion import standing
-from reco.ops.registry import Registry
 from reco.ops.run import Run
 from reco.ops.transient import is_of_the_surroundings
 from reco.tuning import Auto
@@ -57,7 +56,7 @@ def evaluate_candidate(folder: Path, candidate: Candidate) -> Candidate:
 @step("test the challenger")
 def test_challenger(folder: Path) -> None:
     run = Run(folder)
-    registry = Registry(run.project, run.settings.registered_name)
+    registry = run.registry
     now = standing(registry)
     if now.fingerprint == run.fingerprint and not registry.opens(registry.version("champion")):
         now.fingerprint = None  # Its files are lost, so the same data is worth a refit.
@@ -74,7 +73,7 @@ def _tuned(run: Run, candidate: Candidate, auto: Auto) -> Candidate:
     if (tuning := run.unfinished_tuning(auto)) is None:
         seconds = auto.seconds(run.split.test.past)
         log.info("  Tuning for %s", f"{auto.trials} trials" if auto.trials else f"{seconds:.0f} s")
-        former = standing(Registry(run.project, run.settings.registered_name)).model
+        former = standing(run.registry).model
         with progress_bar("  Tuning") as progress:
             # It is fitted again to meet the test part, and once more to be served.
             tuning = auto.tune(

@@ -7,7 +7,6 @@ from reco.evaluation.gate import Decision, decide, objection
 from reco.flows.orchestration import log, stage, step
 from reco.ops.feedback import existing_store, retire_changes
 from reco.ops.promotion import carry_out
-from reco.ops.registry import Registry
 from reco.ops.release import release
 from reco.ops.run import Registration, Run
 from reco.ops.tracking import Tracker
@@ -61,7 +60,7 @@ def register_model(folder: Path, model: Model) -> None:
     log.info("Refitting %s on all the data, and registering it", model.kind)
     run = Run(folder)
     evidence, registration = run.evidence, run.registration
-    registry = Registry(run.project, run.settings.registered_name)
+    registry = run.registry
     version, faults = release(run, registry, evidence.trial_of(model), registration.run_id)
     if version is None:
         run.evidence = evidence.with_faults(model, faults)
@@ -78,7 +77,7 @@ def apply_gate(folder: Path) -> None:
     challenger, runner_up = evidence.challenger, None
     if challenger and not objection(challenger, run.standing, run.fingerprint):
         runner_up = registration.versions.get(challenger.model.recipe)
-    registry = Registry(run.project, run.settings.registered_name)
+    registry = run.registry
     if not carry_out(registry, decision, run.standing, winner, runner_up):
         decision = OVERTAKEN
     else:

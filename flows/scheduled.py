@@ -8,7 +8,6 @@ from prefect import Flow, task
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run, task_run
 
-from reco.errors import InputError
 from reco.flows import batch, experiments, monitoring
 from reco.flows.alerts import tell_of_failure
 from reco.flows.orchestration import log, stage
@@ -86,9 +85,7 @@ def monitor() -> None:
 @_unattended
 def export() -> None:
     """Writes every user's list, as `[export]` in reco.toml says."""
-    if (to := Settings.read().export) is None:
-        raise InputError("Say where the lists go: `out` under [export] in reco.toml.")
-    batch.write_lists(to.out, to.placement, to.k, to.table)
+    batch.write_lists(Settings.read())
 
 
 @_unattended

@@ -22,6 +22,7 @@ from reco.ops.run import Run
 from reco.ops.settings import Settings
 from reco.ops.tracking import Tracker
 from reco.ops.validation import ACCEPTED
+from reco.placements.placement import Placement
 from reco.recommender.recommender import Recommender
 from reco.report.data_views import checks_view
 from reco.report.page import charts
@@ -29,6 +30,7 @@ from reco.report.summary import PlacementResult, Summary
 from reco.report.views import decision_view, leaderboard_view
 
 _LAST_RUN = "last_run"
+_OF_PLACEMENTS = ("ndcg", "coverage", "diversity")
 _UNCHANGED = Decision(
     outcome="unchanged",
     reason="The data and settings are those of the last run, whose results are shown. "
@@ -61,9 +63,9 @@ def pipeline(
 @step("compare with the last run")
 def repeat_last_run(folder: Path) -> bool:
     run = Run(folder)
-    registry, tracker = Registry(run.project, run.settings.registered_name), Tracker(run)
+    registry, tracker = run.registry, Tracker(run)
     signature, _, last_id = (registry.note(_LAST_RUN) or "").partition(" ")
-    champion = registry.aliases()["champion"]
+    champion = registry.alias("champion")
     same = champion and signature == run.signature
     last = tracker.attached(last_id, "summary.json", Summary) if same else None
     if last is None:
@@ -81,7 +83,7 @@ def repeat_last_run(folder: Path) -> bool:
 def summarise(folder: Path) -> None:
     run = Run(folder)
     settings, run_id = run.settings, run.registration.run_id
-    registry = Registry(run.project, settings.registered_name)
+    registry = run.registry
     summary = Summary(
         name=settings.registered_name,
         synthetic=settings.synthetic,
@@ -90,7 +92,7 @@ def summarise(folder: Path) -> None:
         leaderboard=run.leaderboard,
         evidence=run.evidence,
         decision=run.decision,
-        champion=registry.aliases()["champion"],
+        champion=registry.alias("champion"),
         stability=_stability(run, registry),
         ab=run.ab,
         placements=_placements(run),
@@ -115,31 +117,28 @@ def _stability(run: Run, registry: Registry) -> Estimate | None:
 
 
 def _placements(run: Run) -> dict[str, PlacementResult]:
-    recipe, settings, test = run.decision.model or run.standing.model, run.settings, run.split.test
+    recipe, settings = run.decision.model or run.standing.model, run.settings
     if recipe is None or not (settings.placements or settings.serving.require):
         return {}
-    results, model = {}, None
-    for name in dict.fromkeys(["default", *settings.placements]):
+    names, past = dict.fromkeys(["default", *settings.placements]), run.split.test.past
+    try:
+        model = Recommender.fit(recipe, past, run.fitter).with_sources(past, run.fitter)
+    except InputError as error:
+        return dict.fromkeys(names, PlacementResult(error=str(error)))
+    future = run.split.test.of_at_most(MOST_TESTED).future
+
+    def result(placement: Placement) -> PlacementResult:
         try:
-            model = model or Recommender.fit(recipe, test.past, run.fitter).with_sources(
-                test.past, run.fitter
-            )
-            found = evaluate_model(
-                model,
-                test.of_at_most(MOST_TESTED).future,
-                K,
-                placement=settings.all_placements[name],
-            )
+            found = evaluate_model(model, future, K, placement=placement)
         except InputError as error:
-            results[name] = PlacementResult(error=str(error))
-        else:
-            metrics = {key: found[key] for key in ("ndcg", "coverage", "diversity")}
-            results[name] = PlacementResult(metrics=metrics)
-    return results
+            return PlacementResult(error=str(error))
+        return PlacementResult(metrics={key: found[key] for key in _OF_PLACEMENTS})
+
+    return {name: result(settings.all_placements[name]) for name in names}
 
 
 def _publish(run: Run, summary: Summary) -> None:
-    registry = Registry(run.project, summary.name)
+    registry = run.registry
     report, page = run.folder / "report.html", report_page(summary, registry, run.settings)
     write_text(report, page)
     tracker = Tracker(run)

@@ -52,11 +52,8 @@ def fit(model: str | Model, data: Dataset | Source, **settings: Any) -> Recommen
     With "auto", the result's `model` holds the settings that were chosen.
     """
     stated = dict(model) if isinstance(model, Model) else {"kind": model}
-    chosen, data, fitter = (
-        as_model(stated | settings if settings else model),
-        _dataset(data),
-        Fitter(),
-    )
+    chosen = as_model(stated | settings if settings else model)
+    data, fitter = _dataset(data), Fitter()
     if isinstance(chosen, Auto) and not chosen.missing(data):
         with progress_bar("Tuning") as progress:
             chosen = chosen.tune(data, fitter, progress=progress).model

@@ -74,8 +74,9 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("RECO_DEBUG"):
             raise
+        from reco.data.reading.location import scrubbed
         from reco.ops.transient import in_plain_words
 
         unforeseen = f"{type(error).__name__}: {error}\nRECO_DEBUG=1 shows the traceback."
-        fail(in_plain_words(error) or unforeseen)
+        fail(in_plain_words(error) or scrubbed(unforeseen))
         sys.exit(1)

@@ -110,10 +110,11 @@ def questions(k: Length = 10, as_json: Json = False) -> None:
 
 def _export(out: str, table_name: str, placement: str, k: int, as_json: bool) -> None:
     from reco.data.reading.location import Location
+    from reco.ops.settings import Export
     from reco.serving.local import export_lists
 
-    target = Location(out)
-    version, rows = export_lists(served_settings(), target, table_name, placement, k)
+    to = Export(out=(target := Location(out)), table=table_name, placement=placement, k=k)
+    version, rows = export_lists(served_settings(), to)
     view = text(f"Wrote {rows:,} rows from version {version} to {target}")
     show(view, {"version": version, "rows": rows, "out": str(target)}, as_json)
 

@@ -90,7 +90,7 @@ def check(as_json: Json = False) -> None:
         from reco import flows
 
         news = flows.check_live_test(settings)
-    champion = registry.aliases()["champion"]
+    champion = registry.alias("champion")
     show(
         text(f"The champion is version {champion}."), {"news": news, "champion": champion}, as_json
     )

@@ -18,14 +18,14 @@ def up(api_port: Port = 8000, prefect_port: Port = 4200, mlflow_port: Port = 500
     """Start Prefect, MLflow, the schedules and the API on this machine. Ctrl-C stops them all."""
     from reco.data.reading.location import without_secrets
     from reco.ops.journal import Journal
-    from reco.ops.parts import api_part, mlflow_part, prefect_part
+    from reco.ops.parts import api_part, mlflow_part, prefect_login, prefect_part
     from reco.ops.project import Project
     from reco.ops.stack import Part, run_together
 
     project, settings = Project(), read_settings()
     notice("Starting")
     # The store is made once, before several processes would try.
-    page = Journal(project, served_settings().registered_name).page()
+    page = Journal(project, served_settings().registered_name).save_view()
     parts = {
         "MLFLOW_TRACKING_URI": mlflow_part(project, mlflow_port),
         "PREFECT_API_URL": prefect_part(project, prefect_port),
@@ -43,6 +43,8 @@ def up(api_port: Port = 8000, prefect_port: Port = 4200, mlflow_port: Port = 500
                 f"{part.name:<17} {without_secrets(os.environ.get(variable, '')) or own}",
                 flush=True,
             )
+        if prefect in servers:
+            notice(f"Prefect's password is the line in {prefect_login(project)}")
         notice(f"The logs are in {project.state / 'logs'}. Ctrl-C stops everything.")
 
     if not (has_data := bool(settings.data.sources)):
@@ -64,10 +66,8 @@ def ui(
             f"This project's runs are at {without_secrets(uri)}, by MLFLOW_TRACKING_URI."
         )
     registry = open_registry()
-    part, page = (
-        mlflow_part(registry.project, mlflow_port),
-        Journal(registry.project, registry.name).page(),
-    )
+    part = mlflow_part(registry.project, mlflow_port)
+    page = Journal(registry.project, registry.name).save_view()
     run_together(registry.project, [[part]], lambda: print(part.url + page, flush=True))
 
 

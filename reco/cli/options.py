@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from reco.cli.data_options import DataOptions
 from reco.cli.output import notice, show_progress
-from reco.errors import NO_CHAMPION, InputError
 
 if TYPE_CHECKING:
     from reco.ops.registry import Registry
@@ -47,7 +46,7 @@ def served_settings() -> "Settings":
     from reco.ops.version import embedded_champions
 
     found = embedded_champions(project, settings.registered_name)
-    if found or (found is None and open_registry(settings).aliases()["champion"]):
+    if found or (found is None and open_registry(settings).alias("champion")):
         return settings
     notice("Using the demo's model, which was trained on synthetic data.")
     return settings.model_copy(update={"synthetic": True})
@@ -62,8 +61,7 @@ def open_registry(settings: "Settings | None" = None) -> "Registry":
 
 def with_a_champion() -> tuple["Registry", "Settings"]:
     registry = open_registry(settings := served_settings())
-    if registry.aliases()["champion"] is None:
-        raise InputError(NO_CHAMPION)
+    registry.version("champion")  # It says so if there is none.
     return registry, settings
 
 

@@ -36,7 +36,8 @@ def open_database(location: Location) -> Engine:
         elif backend == "postgresql":
             # Or a request would wait for minutes on a server that has gone silent.
             limits = {"connect_timeout": 5, "tcp_user_timeout": 5000}
-            engine = create_engine(url, connect_args=limits, hide_parameters=True)
+            # Servers and firewalls drop a connection that lay idle, as during a long fit.
+            engine = create_engine(url, connect_args=limits, pool_recycle=60, hide_parameters=True)
             _migrate(engine)
         else:
             raise InputError(f"The event store is an SQLite file or PostgreSQL, not {location}.")

@@ -48,13 +48,16 @@ class Outcomes:
 
         Only events that came in before `until` count.
         """
-        columns = [_lists[key] for key in keys]
-        counts = {"impressions": _lists.length, "fallbacks": _lists.fallbacks}
-        shown = select(*columns, *(_sum(column, name) for name, column in counts.items()))
-        lists = self.store.frame(shown.where(chosen).group_by(*columns))
         slots = self._slots(keys, chosen & (_events.received < until))
         earned = self._summed(slots, [slots.c[key] for key in keys])
+        lists = self.shown(keys, chosen)
         return lists.merge(earned, "left", on=keys).fillna(dict.fromkeys(OUTCOMES, 0.0))
+
+    def shown(self, keys: list[str], chosen: ColumnElement[bool]) -> pd.DataFrame:
+        """As `by`, without the outcomes."""
+        columns = [_lists[key] for key in keys]
+        sums = _sum(_lists.length, "impressions"), _sum(_lists.fallbacks, "fallbacks")
+        return self.store.frame(select(*columns, *sums).where(chosen).group_by(*columns))
 
     def by_team(self, chosen: ColumnElement[bool]) -> pd.DataFrame:
         """Of interleaved lists, per `user_id` and `team`. It lacks those who earned nothing."""

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Select, bindparam, delete, select, update
 from reco.data.feedback import user_digest
 from reco.data.item_changes import ItemChange
 from reco.data.reading.location import Location
+from reco.errors import InputError
 from reco.experiments.plan import Plan
 from reco.feedback import tables
 from reco.feedback.database import insert, open_database
@@ -181,7 +182,12 @@ class EventStore:
             }
         if self.engine.dialect.name == "sqlite":
             with self._reader.connect() as connection:  # The log still holds the rows.
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            if busy:
+                raise InputError(
+                    "The user is erased, but while another program reads the event store, its log "
+                    "file keeps their rows. Erase them again once that has ended."
+                )
         return counts
 
 

@@ -4,7 +4,7 @@ from reco.core.model import Model
 from reco.data.splits import Holdout, hold_out_after
 from reco.errors import InputError
 from reco.models import Popular
-from reco.ops.registry import ALIASES, Registry
+from reco.ops.registry import ALIASES
 from reco.ops.run import Run
 from reco.recommender.recommender import Recommender
 
@@ -45,7 +45,7 @@ def _gate_recipes(run: Run) -> tuple[Model, Model]:
 
 def _named(run: Run, name: str) -> tuple[str, Model | Recommender]:
     if name in ALIASES or name.isdecimal():
-        registry = Registry(run.project, run.settings.registered_name)
+        registry = run.registry
         version = registry.version(name)
         return f"version {version.number}", registry.load(version)
     return name, run.settings.named(name)[0]

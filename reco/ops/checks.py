@@ -23,11 +23,11 @@ _MOST_OFF_THE_SCALE = 0.05
 
 def run_checks(
     data: Dataset,
+    exported: Dataset,
     profile: Profile,
     snapshot: Snapshot,
     last_accepted: Snapshot | None,
     settings: Settings,
-    exported: Dataset | None = None,
 ) -> list[Check]:
     """Checks totals and changes, as a table of one row, and then the events and attributes.
 
@@ -45,7 +45,7 @@ def run_checks(
         "off_the_scale": off_the_scale / max(off_the_scale + profile.events, 1),
     }
     rules = list(_rules_for_totals(profile, needs_events))
-    for change in changes(data if exported is None else exported, snapshot, last_accepted):
+    for change in changes(exported, snapshot, last_accepted):
         totals[change.check] = float(change.value)
         within = _at_most(change.check, float(change.most))
         rules.append(Rule(change.check, within, change.message, waivable=True))

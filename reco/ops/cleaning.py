@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from reco.data.timing import DAY
-from reco.feedback.store import now
+from reco.feedback.store import EventStore, now
 from reco.ops.feedback import existing_store
 from reco.ops.lease import forget_abandoned
 from reco.ops.registry import Registry
@@ -17,19 +17,7 @@ def clean(registry: Registry, settings: Settings) -> dict[str, int]:
     """How many of each kind were removed. No run may be under way in the project's folder."""
     project, keep = registry.project, settings.keep
     store = existing_store(project, settings)
-    with registry.lock():  # So that none gets an alias meanwhile.
-        test = store.running_tests().get(registry.name) if store else None
-        used = {*registry.aliases().values(), *(test.versions if test else ())}
-        ours = [version for version in registry.versions() if "model" in version.tags]
-        old = [
-            v for v in ours[: -keep.versions] if v.number not in used and "retired" not in v.tags
-        ]
-        for version in old:
-            registry.tag(version.number, "retired", "true")
-        forget_abandoned(registry.client, registry.name)
-    for version in ours:  # Also what an earlier clean-up had marked when it was cut short.
-        if version in old or "retired" in version.tags:
-            registry.delete_files(version)
+    retired = _retire_versions(registry, store, keep.versions)
 
     runs = list(Run.latest_first(project))
     # `reco ab simulate` and `reco report` need the last whole run, and a later one may resume.
@@ -44,13 +32,33 @@ def clean(registry: Registry, settings: Settings) -> dict[str, int]:
     ]
     with project.lock("download"):
         copies = _remove((project.state / "models").glob("*"))
+    test = store.running_tests().get(registry.name) if store else None
     since = now() - int(keep.list_days * DAY)
     return {
-        "versions": len(old),
+        "versions": retired,
         "runs": _remove(run.folder for run in runs[keep.runs :] if run != whole),
         "copies": copies + _remove([*stale, *project.state.glob("tmp*")]),
         "lists": store.forget_lists(since, test.id if test else None) if store else 0,
     }
+
+
+def _retire_versions(registry: Registry, store: EventStore | None, kept: int) -> int:
+    def is_in_use(number: str) -> bool:
+        test = store.running_tests().get(registry.name) if store else None
+        return number in (*registry.aliases().values(), *(test.versions if test else ()))
+
+    count, ours = 0, [version for version in registry.versions() if "model" in version.tags]
+    for version in ours[:-kept]:
+        if "retired" not in version.tags:
+            # So that it gets no alias meanwhile. One turn for all could outlast the lock.
+            with registry.lock():
+                if is_in_use(version.number):
+                    continue
+                registry.tag(version.number, "retired", "true")
+            count += 1
+        registry.delete_files(version)  # Again, should an earlier clean-up have been cut short.
+    forget_abandoned(registry.client, registry.name)
+    return count
 
 
 def _remove(folders: Iterable[Path]) -> int:

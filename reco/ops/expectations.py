@@ -1,6 +1,7 @@
 """Running Great Expectations: our rules and the user's own, on tables in memory."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import great_expectations as gx
@@ -20,6 +21,8 @@ class Rule:
     message: str = ""
     """By default, what Great Expectations saw."""
     waivable: bool = False
+    personal: bool = False
+    """Whether its values are about users, and so must not be quoted in logs and notices."""
 
 
 def users_rule(stated: Expectation, columns: list[str]) -> Rule:
@@ -39,7 +42,8 @@ def users_rule(stated: Expectation, columns: list[str]) -> Rule:
     except (ValueError, TypeError, gx.exceptions.GreatExpectationsError) as error:
         raise InputError(f"{stated.type}: {' '.join(str(error).split())}") from None
     settings = ", ".join(f"{key} = {value!r}" for key, value in arguments.items())
-    return Rule(f"{stated.type} on {stated.table} ({settings})", expectation)
+    personal = stated.table == "users" or (stated.table == "events" and column in ("user", None))
+    return Rule(f"{stated.type} on {stated.table} ({settings})", expectation, personal=personal)
 
 
 def validate(frame: pd.DataFrame, rules: list[Rule]) -> list[Check]:
@@ -62,20 +66,24 @@ def validate(frame: pd.DataFrame, rules: list[Rule]) -> list[Check]:
         else Check(
             name=rule.name,
             passed=False,
-            message=rule.message or f"{rule.name} failed: {_seen(results[rule.name])}.",
+            message=rule.message or f"{rule.name} failed: {_seen(results[rule.name], rule)}.",
             waivable=rule.waivable,
         )
         for rule in rules
     ]
 
 
-def _seen(outcome: Any) -> str:
+def _seen(outcome: Any, rule: Rule) -> str:
     result = outcome.result
     if count := result.get("unexpected_count"):
+        if rule.personal:
+            return f"{count:,} rows do not fit"
         examples = dict.fromkeys(map(str, result.get("partial_unexpected_list", [])))
         return f"{count:,} rows do not fit, such as {', '.join(list(examples)[:3])[:200]}"
     if "observed_value" in result:
-        return f"found {str(result['observed_value'])[:200]}"
+        found = result["observed_value"]
+        quotable = isinstance(found, Real) or not rule.personal
+        return f"found {str(found)[:200]}" if quotable else "other values were found"
     causes = (about for about in outcome.exception_info.values() if hasattr(about, "get"))
     return next(
         (str(about.get("exception_message")) for about in causes), "it could not be checked"

@@ -57,12 +57,11 @@ def retire_changes(store: EventStore, data: Dataset, read_at: int) -> None:
 
 def erase(project: Project, settings: Settings, user: str) -> dict[str, int]:
     """Earlier runs' copies of the data go too, as a later command could train on them."""
-    counts = open_store(project, settings).erase(user)
     for folder in ("data", "cache"):
         shutil.rmtree(project.state / folder, ignore_errors=True)
     for sheet in project.runs.glob("*/rejected.csv"):
         sheet.unlink()
-    return counts
+    return open_store(project, settings).erase(user)
 
 
 def _location(project: Project, settings: Settings) -> Location:

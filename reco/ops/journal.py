@@ -46,10 +46,10 @@ class Journal:
     def close(self, run_id: str, failed: bool = False) -> None:
         self._client.set_terminated(run_id, "FAILED" if failed else "FINISHED")
 
-    def page(self) -> str:
-        """The latest candidates in MLflow's site, the best first, with the metrics that matter.
+    def save_view(self) -> str:
+        """Of the latest candidates, the best first, with the metrics that matter. Gives its path.
 
-        Left to itself it opens on its view for language models, with candidates and metrics hidden.
+        By default MLflow opens on its view for language models, which hides them.
         """
         experiment = self._experiment()
         latest = self._client.search_runs([experiment], _TESTED, max_results=1)
@@ -69,7 +69,7 @@ class Journal:
     def link(self) -> str | None:
         server = self._client.tracking_uri
         served = server.startswith("http")
-        return without_secrets(server).rstrip("/") + self.page() if served else None
+        return without_secrets(server).rstrip("/") + self.save_view() if served else None
 
     def past_runs(self, most: int) -> list[PastRun]:
         """Those that reached the gate, the oldest first."""

@@ -33,7 +33,7 @@ def live_result(store: EventStore, settings: Settings, test: LiveTest) -> AbResu
         if any(arm.total for arm in other.arms.values())
     }
     users = sum(arm.users for arm in result.arms.values()) / len(result.arms)
-    if result.users_needed and test.stopped is None and now() < microseconds(plan.deadline):
+    if result.users_needed and test.stopped is None and not plan.overdue:
         result.days_needed = ceil(max(result.users_needed / users - 1, 0) * (now() - start) / DAY)
     if not users:
         result.notes.append("No list is logged yet. Only requests that name a `user` take part.")
@@ -45,9 +45,8 @@ def live_result(store: EventStore, settings: Settings, test: LiveTest) -> AbResu
 def _of_arms(outcomes: Outcomes, plan: Plan, method: Method) -> dict[Metric, AbResult]:
     start = microseconds(plan.started)
     users = outcomes.by(["user_id", "version"], _lists.experiment == plan.id)
-    before = _lists.time.between(start - int(_DAYS_BEFORE * DAY), start) & _lists.user_id.is_not(
-        None
-    )
+    lately = _lists.time.between(start - int(_DAYS_BEFORE * DAY), start)
+    before = lately & _lists.user_id.is_not(None)
     if plan.placement:
         before &= _lists.placement == plan.placement
     earlier = outcomes.by(["user_id"], before, until=start).set_index("user_id")
@@ -66,8 +65,8 @@ def _of_arms(outcomes: Outcomes, plan: Plan, method: Method) -> dict[Metric, AbR
 
 def _of_teams(outcomes: Outcomes, plan: Plan, method: Method) -> dict[Metric, AbResult]:
     chosen = _lists.experiment == plan.id
-    users, credits = outcomes.by(["user_id"], chosen).set_index("user_id"), outcomes.by_team(chosen)
-    teams = {}
+    users = outcomes.shown(["user_id"], chosen).set_index("user_id")
+    credits, teams = outcomes.by_team(chosen), {}
     for team, version in enumerate(plan.versions):
         own = credits[credits["team"] == str(team)].set_index("user_id")[list(OUTCOMES)]
         own = own.reindex(users.index, fill_value=0.0)

@@ -53,7 +53,7 @@ class LiveTests:
             raise InputError("Interleaving compares two versions.")
         design.check(self._settings.all_placements)
         self.end_if_overdue()
-        scale = [self._registry.load(version).scale for version in versions][0]  # noqa: RUF015
+        scale, *_ = [self._registry.load(version).scale for version in versions]  # Each must load.
         if design.metric == "high_ratings" and scale is None:
             raise InputError("The metric high_ratings needs a model of data with ratings.")
         started = datetime.now(UTC)
@@ -117,8 +117,8 @@ class LiveTests:
 
     def _start_if_due(self) -> str:
         registry, policy = self._registry, self._settings.promotion
-        if policy.policy != "live" or None in map(
-            registry.aliases().get, ("champion", "challenger")
+        if not (
+            policy.policy == "live" and registry.alias("champion") and registry.alias("challenger")
         ):
             return "No live test is due."
         champion, challenger = registry.version("champion"), registry.version("challenger")
@@ -139,5 +139,5 @@ class LiveTests:
         return f"A live test of version {challenger.number} against {champion.number} has begun."
 
     def _record(self, outcome: str, reason: str) -> None:
-        if champion := self._registry.aliases()["champion"]:
+        if champion := self._registry.alias("champion"):
             self._registry.record(champion, outcome, reason)

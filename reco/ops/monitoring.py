@@ -62,10 +62,8 @@ def monitor(registry: Registry, settings: Settings) -> Monitoring:
 def served_signals(
     store: EventStore, settings: Settings, catalogue: int, end: int
 ) -> Iterator[Signal]:
-    outcomes, ours = (
-        Outcomes(store, settings.data.weights),
-        _lists.model == settings.registered_name,
-    )
+    outcomes = Outcomes(store, settings.data.weights)
+    ours = _lists.model == settings.registered_name
     weeks = [
         ours & (_lists.time > end - (back + 1) * WEEK) & (_lists.time <= end - back * WEEK)
         for back in reversed(range(WEEKS))

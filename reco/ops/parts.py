@@ -1,5 +1,9 @@
 """How each server is started on this machine."""
 
+from pathlib import Path
+from secrets import token_hex
+
+from reco.files import write_text
 from reco.ops.project import Project
 from reco.ops.stack import HOST, Part, free_port
 
@@ -20,8 +24,12 @@ def mlflow_part(project: Project, port: int) -> Part:
 
 
 def prefect_part(project: Project, port: int) -> Part:
+    """Its login stays the same, so that a browser remembers it."""
+    if not (login := prefect_login(project)).exists():
+        write_text(login, new_login(), private=True)
     module = ["prefect", "server", "start", "--host", HOST, "--port", str(port)]
-    return Part("Prefect", module, port, "/api/health", _prefect_settings(project, port))
+    env = _prefect_settings(project, port) | behind_login(login.read_text().strip())
+    return Part("Prefect", module, port, "/api/health", env)
 
 
 def temporary_prefect_part(project: Project) -> Part:
@@ -30,11 +38,25 @@ def temporary_prefect_part(project: Project) -> Part:
     module = ["uvicorn", "--factory", "prefect.server.api.server:create_app"]
     module += ["--host", HOST, "--port", str(port), "--log-level", "warning"]
     env = _prefect_settings(project, port) | {
+        **behind_login(new_login()),
         TEMPORARY: "1",
         "PREFECT__SERVER_EPHEMERAL": "1",  # No scheduler and no pages.
         "PREFECT__SERVER_FINAL": "1",
     }
     return Part("Temporary Prefect", module, port, "/api/health", env)
+
+
+def prefect_login(project: Project) -> Path:
+    return project.create() / "prefect-login"
+
+
+def new_login() -> str:
+    return f"reco:{token_hex(24)}"
+
+
+def behind_login(login: str) -> dict[str, str]:
+    """Whoever can call Prefect can have code run, and any user of the machine reaches loopback."""
+    return {"PREFECT_SERVER_API_AUTH_STRING": login, "PREFECT_API_AUTH_STRING": login}
 
 
 def _prefect_settings(project: Project, port: int) -> dict[str, str]:

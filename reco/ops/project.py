@@ -1,6 +1,7 @@
 """Where a project keeps its state."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -40,9 +41,11 @@ class Project:
         return bool(os.environ.get("MLFLOW_TRACKING_URI")) or (self.state / "mlflow.db").exists()
 
     def create(self) -> Path:
-        """The state folder, made if need be. It holds users' data, so git is told to ignore it."""
-        self.state.mkdir(exist_ok=True)
+        """Makes the state folder. It holds users' data, so it is kept from other users and git."""
+        self.state.mkdir(0o700, exist_ok=True)
         if not (ignored := self.state / ".gitignore").exists():  # A full disk can still be read.
+            with suppress(PermissionError):  # Someone else has made it for us.
+                self.state.chmod(0o700)
             write_text(ignored, "*\n")
         return self.state
 

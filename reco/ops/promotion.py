@@ -10,11 +10,11 @@ BEAT = "beat"
 
 
 def standing(registry: Registry) -> Standing:
-    number = registry.aliases()["champion"]
+    number = registry.alias("champion")
     if number is None:
         return Standing()
     champion = registry.version(number)
-    rejected = [version for version in registry.versions() if version.rejected]
+    rejected = registry.rejected_versions()
     return Standing(
         champion=number,
         model=champion.model,
@@ -111,7 +111,7 @@ def _crowning(registry: Registry, number: str | None, former: str | None) -> Mov
 
 
 def _lift_holds(registry: Registry, promoted: Version) -> None:
-    for version in registry.versions():
-        if version.rejected and version.model.recipe == promoted.model.recipe:
+    for version in registry.rejected_versions():
+        if version.model.recipe == promoted.model.recipe:
             # Another fit of this recipe stays rejected in itself.
             registry.tag(version.number, "rejected", None if version.fit == promoted.fit else "fit")

@@ -7,13 +7,13 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from reco.errors import InputError
+from reco.errors import NO_CHAMPION, InputError
 from reco.ops.client import connect, is_absent, is_taken
 from reco.ops.lease import lease
 from reco.ops.project import Project
@@ -62,30 +62,46 @@ class Registry:
                 pass
 
     def aliases(self) -> dict[str, str | None]:
-        found = self._about().get("aliases", {})
-        return {alias: str(found[alias]) if alias in found else None for alias in ALIASES}
+        return {alias: self.alias(alias) for alias in ALIASES}
+
+    def alias(self, alias: Alias) -> str | None:
+        """Asking for the registered model would tell them all, but reads every version."""
+        try:
+            return str(self.client.get_model_version_by_alias(self.name, alias).version)
+        except MlflowException as error:
+            if not (is_absent(error) or "not found" in error.message):
+                raise
+            return None
 
     def set_alias(self, alias: Alias, number: str | None) -> None:
         if number is not None:
             self.client.set_registered_model_alias(self.name, alias, number)
-        elif self.aliases()[alias] is not None:
+        elif self.alias(alias) is not None:
             self.client.delete_registered_model_alias(self.name, alias)
 
-    def versions(self) -> list[Version]:
+    def versions(self, where: str = "") -> list[Version]:
+        """The oldest first. `where` is a filter of MLflow's."""
+        chosen = " AND ".join(filter(None, [f"name = '{self.name}'", where]))
         found, token = [], None
         while True:
-            page = self.client.search_model_versions(
-                f"name = '{self.name}'", 1000, page_token=token
-            )
+            # Pages are offsets, so in the default order a change between two would skip a version.
+            page = self.client.search_model_versions(chosen, 1000, ["version_number ASC"], token)
             found += [_version(entry) for entry in page]
             if not (token := page.token):
                 return sorted(found, key=lambda version: int(version.number))
 
+    def rejected_versions(self) -> list[Version]:
+        return self.versions(f"tags.`{PREFIX}rejected` != ''")
+
+    def versions_fitted_on(self, fingerprint: str) -> list[Version]:
+        return self.versions(f"tags.`{PREFIX}data` = '{fingerprint}'")
+
     def version(self, reference: str) -> Version:
         """By number or alias."""
-        number = self.aliases().get(reference, reference)
+        number = self.alias(reference) if reference in ALIASES else reference
         if number is None:
-            raise InputError(f"'{self.name}' has no {reference}. `reco status` shows what it has.")
+            lack = f"'{self.name}' has no {reference}. `reco status` shows what it has."
+            raise InputError(lack if self.alias("champion") else NO_CHAMPION)
         try:
             if number.isascii() and number.isdecimal() and len(number) < 10:
                 return _version(self.client.get_model_version(self.name, number))
@@ -104,7 +120,12 @@ class Registry:
 
     def note(self, key: str) -> str | None:
         """A tag of the registered model as a whole."""
-        tags: dict[str, str] = self._about().get("tags", {})
+        try:
+            tags: dict[str, str] = self.client.get_registered_model(self.name).tags
+        except MlflowException as error:
+            if not is_absent(error):
+                raise
+            return None
         return tags.get(PREFIX + key)
 
     def set_note(self, key: str, value: str) -> None:
@@ -177,15 +198,6 @@ class Registry:
         except InputError:
             return False
         return True
-
-    def _about(self) -> dict[str, Any]:
-        try:
-            found = self.client.get_registered_model(self.name)
-        except MlflowException as error:
-            if not is_absent(error):
-                raise
-            return {}
-        return {"aliases": found.aliases, "tags": found.tags}
 
 
 def _version(entry: ModelVersion) -> Version:

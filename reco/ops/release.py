@@ -18,9 +18,8 @@ def release(
     run: Run, registry: Registry, trial: Trial, run_id: str
 ) -> tuple[str | None, list[str]]:
     """The version that holds this recipe on this data, or else the faults that kept it out."""
-    fit = trial.model.recipe, run.fingerprint
-    for version in registry.versions():
-        if "model" in version.tags and version.fit == fit and registry.opens(version):
+    for version in registry.versions_fitted_on(run.fingerprint):
+        if version.model.recipe == trial.model.recipe and registry.opens(version):
             return version.number, []
     with TemporaryDirectory(dir=run.project.state) as scratch:
         saved = Path(scratch, SAVED_FOLDER)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -27,6 +27,9 @@ from reco.ops.project import Project
 from reco.ops.settings import Settings
 from reco.report.summary import Summary, Validation
 from reco.tuning.auto import Auto, Tuning
+
+if TYPE_CHECKING:
+    from reco.ops.registry import Registry
 
 T = TypeVar("T")
 
@@ -99,6 +102,12 @@ class Run:
     @property
     def project(self) -> Project:
         return Project(self.folder.resolve().parents[2])
+
+    @property
+    def registry(self) -> "Registry":
+        from reco.ops.registry import Registry  # Reading and checking need no MLflow.
+
+        return Registry(self.project, self.settings.registered_name)
 
     @property
     def fingerprint(self) -> str:

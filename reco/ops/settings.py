@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
@@ -35,8 +36,11 @@ _DEFAULT_MODELS = (
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)]
 
 
+_time_zones = cache(available_timezones)  # It opens every zone's file.
+
+
 def _time_zone(name: str) -> str:
-    if name not in available_timezones():
+    if name not in _time_zones():
         raise ValueError(f"There is no time zone '{name}'. Write it as in Europe/Paris")
     return name
 
@@ -47,7 +51,9 @@ class Expectation(Section):
     model_config = ConfigDict(extra="allow")
 
     type: str
+    """Such as "expect_column_values_to_be_between"."""
     table: Literal["events", "items", "users"] = "events"
+    """What it is checked on."""
 
 
 class Serving(Section):
@@ -70,13 +76,14 @@ class Promotion(Design):
 
 class Monitor(Section):
     max_age_days: PositiveFloat = 14.0
+    """A champion that was registered longer ago is a breach."""
     retrain: bool = False
     """Whether a breach starts the pipeline."""
 
 
 class Keep(Section):
     versions: PositiveInt = 10
-    """The latest, besides those with an alias or in a live test."""
+    """The latest keep their files, besides those with an alias or in a live test."""
     runs: PositiveInt = 30
     """Folders with reports. MLflow keeps every run's figures."""
     list_days: Annotated[float, Field(ge=70)] = 400.0
@@ -84,29 +91,40 @@ class Keep(Section):
 
 
 class Export(Section):
+    """Every user's list, on a schedule."""
+
     out: Location
+    """A .csv or .parquet file, or a database's URL."""
     placement: str = "default"
+    """Whose source and rules apply."""
     k: PositiveInt = 10
+    """The length of each list."""
     table: str = "recommendations"
+    """In that database."""
 
 
 class Schedule(Section):
     """When each job runs, as cron. With "" it runs only when someone starts it."""
 
     timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
+    """Such as "Europe/Paris"."""
     retrain: str = "0 3 * * *"
+    """The whole pipeline."""
     check_live_test: str = "20 * * * *"
+    """Follows the promotion policy."""
     monitor: str = "0 7 * * *"
+    """Looks for drift."""
     export: str = "0 6 * * *"
-    """It needs `[export]`."""
+    """Writes every user's list, if `[export]` is given."""
     clean: str = "0 2 * * 0"
+    """Removes what `[keep]` does not keep."""
 
 
 class Settings(Section):
     name: Name = "reco"
     """The name of the registered model, and of its experiment in MLflow."""
     models: Annotated[tuple[AnyModel, ...], Field(min_length=1)] | None = None
-    """The candidates. By default, every model that the data allows."""
+    """The candidates. By default, `auto` and the plain ones that the data allows."""
     budget: PositiveFloat | None = None
     """Seconds for `auto`, in place of its own."""
     data: DataSettings = DataSettings()

@@ -1,6 +1,7 @@
 """Writing blocks of rows to CSV, Parquet or a table. Readers see the old or the new, whole."""
 
 import csv
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
@@ -33,6 +34,9 @@ def write_blocks(blocks: Iterator[pd.DataFrame], target: Location, table_name: s
         raise InputError(f"{path} holds something other than lists. Choose another name.")
     draft = draft_of(path)
     try:
+        if path.exists():  # Its permissions stay.
+            draft.touch()
+            shutil.copymode(path, draft)
         rows = (
             _to_csv(blocks, draft)
             if path.suffix.lower() == ".csv"
@@ -78,6 +82,8 @@ def _to_table(
     schema, _, name = name.rpartition(".")
     rows, engine = 0, create_engine(database_url(target), poolclass=NullPool, hide_parameters=True)
     with engine.begin() as connection:
+        if connection.dialect.name == "sqlite":  # Or it locks readers out once its cache is full.
+            connection.exec_driver_sql("PRAGMA cache_spill = OFF")
         if (found := inspect(connection)).has_table(name, schema or None):
             if [column["name"] for column in found.get_columns(name, schema or None)] != columns:
                 raise InputError(f"The table '{name}' holds something other than lists.")

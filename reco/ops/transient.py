@@ -1,6 +1,7 @@
 """Failures of the surroundings: a server that is away, which may pass, and a full disk."""
 
 import errno
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,7 +12,11 @@ from sqlalchemy.exc import OperationalError
 from reco.data.reading.location import scrubbed
 
 _BUSY = ("database is locked", "connection", "shutting down", "starting up")
-_SERVER_FAILED = ("TEMPORARILY_UNAVAILABLE", "too many 50", "error code 50")
+# MLflow tells these apart only in words.
+_SERVER_FAILED = re.compile(
+    "TEMPORARILY_UNAVAILABLE|too many (50|408|429)|error code (50|408|429)"
+    "|failed with (timeout )?exception (HTTP|\\('Connection)"
+)
 
 
 def is_transient(error: BaseException | None) -> bool:
@@ -49,9 +54,8 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _is_full(error: BaseException) -> bool:
-    return getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT) or "disk is full" in str(
-        error
-    )
+    code = getattr(error, "errno", 0)
+    return code in (errno.ENOSPC, errno.EDQUOT) or "disk is full" in str(error)
 
 
 def _is_away(error: BaseException) -> bool:
@@ -59,7 +63,7 @@ def _is_away(error: BaseException) -> bool:
         said = str(error.orig).lower()
         return "authentication" not in said and any(words in said for words in _BUSY)
     if isinstance(error, MlflowException):
-        return any(words in f"{error.error_code} {error}" for words in _SERVER_FAILED)
+        return bool(_SERVER_FAILED.search(f"{error.error_code} {error}"))
     if isinstance(error, httpx.HTTPStatusError):
         return error.response.is_server_error
     return isinstance(error, ConnectionError | TimeoutError | httpx.TransportError)

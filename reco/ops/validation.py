@@ -41,7 +41,7 @@ def check_data(run: Run, accept_changes: bool = False) -> None:
 
     validation = run.validation
     snapshots = run.snapshot, _last_accepted(run)
-    checks = run_checks(run.dataset, validation.profile, *snapshots, run.settings, run.exported)
+    checks = run_checks(run.dataset, run.exported, validation.profile, *snapshots, run.settings)
     for check in checks:
         check.waived = accept_changes and check.waivable
     validation.checks = checks
@@ -62,8 +62,7 @@ def require_usable(validation: Validation) -> None:
 def _last_accepted(run: Run) -> Snapshot | None:
     if run.settings.synthetic or not run.project.has_registry:
         return None
-    from reco.ops.registry import Registry
     from reco.ops.tracking import Tracker
 
-    run_id = Registry(run.project, run.settings.registered_name).note(ACCEPTED)
+    run_id = run.registry.note(ACCEPTED)
     return Tracker(run).attached(run_id, "snapshot.json", Snapshot) if run_id else None

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_array, hstack
 
 from reco.arrays import Floats, Sparse, as_sparse, present, unit_rows, with_values
 from reco.data import terms
@@ -39,8 +40,6 @@ class Descriptions:
         return cls(fields)  # type: ignore[arg-type]
 
     def of(self, attributes: pd.DataFrame) -> Sparse:
-        from scipy.sparse import csr_array, hstack
-
         blocks: list[Any] = [csr_array((len(attributes), 1))]
         for name, cut, known, weights in self.fields:
             rows, found = _lowered(cut(attributes[name]))

@@ -21,17 +21,21 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 class Boost(Section):
     when: Conditions
+    """What an item must meet."""
     factor: Annotated[float, Field(ge=0.01, le=20)]
     """An item's rank is divided by it: at 2, the tenth counts as the fifth. Under 1 it buries."""
 
 
 class Pin(Section):
     item: Annotated[str, BeforeValidator(id_text)]
+    """Its id."""
     position: PositiveInt = 1
+    """Counted from 1, over all pages."""
 
 
 class Placement(Section):
     source: Literal["personal", "similar", "bought_together", "trending"] = "personal"
+    """What ranks the items."""
     require: Conditions = ()
     """What every item must meet, pinned ones too."""
     boosts: tuple[Boost, ...] = ()
@@ -47,6 +51,7 @@ class Placement(Section):
     exploration: Share = 0.0
     """The share of served lists that are drawn at random from the best `exploration_depth`."""
     exploration_depth: Annotated[int, Field(ge=2, le=1000)] = 30
+    """How many of the best items a random list is drawn from."""
 
     @model_validator(mode="after")
     def _check_pins(self) -> Self:

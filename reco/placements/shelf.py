@@ -50,10 +50,10 @@ class Shelf:
         lists = Ranking(np.full(shape, -1), np.zeros(shape, np.float32), np.zeros(shape, np.int8))
         for row in range(len(queries)):
             one, free = slice(row, row + 1), np.array(queries.allowed)
-            history = queries.histories.block(one)
-            free[queries.block(one).ruled_out.items] = False
-            pool = self._pool(pools, row, history, free)
-            more = partial(self._more, model, known.block(one), k)
+            query = queries.block(one)
+            free[query.ruled_out.items] = False
+            pool = self._pool(pools, row, query.histories, free)
+            more = partial(self._more, model, query, k)
             slots = self._rules.arranged(
                 pool, free, range(shown + 1, shown + k + 1), last_pin, more
             )
@@ -169,7 +169,7 @@ class Shelf:
 
     def _more(self, model: Recommender, query: Queries, k: int, wanted: Bools) -> Pool:
         count = len(model.items)
-        pool = _row_of(model.rank(replace(query, allowed=wanted[:count]), self._depth(k)), 0)
+        pool = _row_of(model.rank(self.as_known(replace(query, allowed=wanted)), self._depth(k)), 0)
         added = count + np.flatnonzero(wanted[count:])[::-1][:_POOL]
         places = len(pool.items) + 1.0 + np.arange(len(added))
         return pool.joined(_unscored(added, Source.NEW, places))

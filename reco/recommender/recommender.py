@@ -134,10 +134,8 @@ class Recommender:
         table = self._table(ranking, askers, "user", "item")
         if not explain:
             return table
-        names = [
-            title or id for title, id in zip(self.title_index.texts, self.items.texts, strict=True)
-        ]
-        return table.assign(**explanations(self, queries, ranking, names.__getitem__))
+        titles, ids = self.title_index.texts, self.items.texts
+        return table.assign(**explanations(self, queries, ranking, lambda n: titles[n] or ids[n]))
 
     def similar(self, items: Ids, k: int = 10, require: str | Sequence[str] = ()) -> pd.DataFrame:
         """For each item, given by id or title, the items most like it.
@@ -251,16 +249,8 @@ class Recommender:
             people,
         )
 
-    def _known(self, items: Ids) -> Ints:
-        indices = self.items.find(as_ids(items))
-        return indices[indices >= 0]
-
     def _allowed(self, allow: Ids | None, deny: Ids | None, require: str | Sequence[str]) -> Bools:
-        allowed = np.full(len(self.items), allow is None)
-        if allow is not None:
-            allowed[self._known(allow)] = True
-        if deny is not None:
-            allowed[self._known(deny)] = False
+        allowed = requests.allowed(self.items, allow, deny)
         if require:
             conditions = [require] if isinstance(require, str) else require
             rows = np.flatnonzero(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from reco.arrays import Ints
+from reco.arrays import Bools, Ints
 from reco.data.histories import Histories
 from reco.data.ratings import RatingScale
 from reco.data.reading.columns.times import parse_times
@@ -25,6 +25,7 @@ Facts: TypeAlias = Mapping[str, Any] | pd.DataFrame
 """One set for all askers, or a row for each."""
 
 CALENDAR = ("timestamp", "hour", "weekday", "season")
+_FEW = 1000
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _SPELLINGS: dict[str, dict[str, str]] = {
     "hour": {key: part for hour, part in enumerate(PARTS_OF_DAY) for key in (str(hour), part)},
@@ -42,10 +43,7 @@ def answers(history: History, items: Vocabulary, scale: RatingScale | None, time
     ):
         history = dict(zip(history.index, history, strict=True))
     given = list(history.values()) if isinstance(history, Mapping) else None
-    if type(history) is list:  # A short one, for which pandas would be most of the time.
-        indices: Ints = np.array([items.index(id_text(item)) for item in history], np.int32)
-    else:
-        indices = items.find(as_ids(history))
+    indices = _indices(history, items)
     events = likes(np.array([0, len(indices)]), indices, len(items), scale, time)
     for n, answer in enumerate(given or []):
         if isinstance(answer, bool | np.bool_):
@@ -57,6 +55,15 @@ def answers(history: History, items: Vocabulary, scale: RatingScale | None, time
             ratings = f", or a rating from {scale.low:g} to {scale.high:g}" if scale else ""
             raise InputError(f"An answer is true or false{ratings}, not {answer!r}.")
     return events.where(indices >= 0)
+
+
+def allowed(items: Vocabulary, allow: Ids | None, deny: Ids | None) -> Bools:
+    """Per item. Ids that the catalogue lacks are passed over."""
+    mask = np.full(len(items) + 1, allow is None)  # The last takes those.
+    for ids, verdict in ((allow, True), (deny, False)):
+        if ids is not None:
+            mask[_indices(ids, items)] = verdict
+    return mask[:-1]
 
 
 def likes(starts: Ints, items: Ints, count: int, scale: RatingScale | None, time: int) -> Histories:
@@ -90,6 +97,12 @@ def facts(
         raise InputError(f"The {what} names one attribute twice.")
     table = stated.rename(columns=lambda name: names[plain(str(name))]).reset_index(drop=True)
     return _with_times(table, known[: -len(CALENDAR)]) if what == "context" else table
+
+
+def _indices(ids: Ids, items: Vocabulary) -> Ints:
+    if isinstance(ids, list | dict) and len(ids) < _FEW:  # pandas would be most of the time.
+        return np.array([items.index(id_text(id)) for id in ids], np.int32)
+    return items.find(as_ids(ids))
 
 
 def _with_times(context: pd.DataFrame, own_columns: tuple[str, ...]) -> pd.DataFrame:

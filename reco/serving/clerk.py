@@ -187,10 +187,8 @@ class Clerk:
         if ask.allow is None and not (ask.deny or ask.require or len(shown)):
             return None
         items = self.catalogue.items
-        allowed: Bools = np.full(len(items) + 1, ask.allow is None)  # The last takes unknown ids.
-        allowed[[items.index(item) for item in ask.allow or ()]] = True
-        allowed[[items.index(item) for item in ask.deny or ()]] = False
-        allowed = allowed[:-1] & meeting(ask.require, items.ids, self.catalogue.attributes)
+        allowed = requests.allowed(items, ask.allow, ask.deny)
+        allowed &= meeting(ask.require, items.ids, self.catalogue.attributes)
         return allowed & ~np.isin(items.hashes, shown) if len(shown) else allowed
 
     def _slots(self, ranking: Ranking, shown: int, drawn: bool) -> list[dict[str, Any]]:

@@ -24,10 +24,8 @@ def all_lists(
             deeds[user].append(deed)
     known = clerk.model.users
     users = [*known.texts, *(user for user in deeds if known.index(user) < 0)]
-    users, size = (
-        [user for user in users if not clerk.has_erased(user)],
-        max(_SLOTS_AT_ONCE // k, 1),
-    )
+    users = [user for user in users if not clerk.has_erased(user)]
+    size = max(_SLOTS_AT_ONCE // k, 1)
     for start in range(0, max(len(users), 1), size):
         block = users[start : start + size]
         lists = shelf.rank(clerk.queries(block, [deeds.get(user, []) for user in block]), k)

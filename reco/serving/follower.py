@@ -9,7 +9,7 @@ from reco.errors import NO_CHAMPION, InputError
 from reco.evaluation.health import scoring_faults
 from reco.ops.feedback import open_store
 from reco.ops.project import Project
-from reco.ops.registry import Registry
+from reco.ops.registry import Alias, Registry
 from reco.ops.settings import Settings
 from reco.ops.version import Version
 from reco.serving.published import Copy, Published, Stockroom
@@ -17,6 +17,7 @@ from reco.serving.published import Copy, Published, Stockroom
 log = logging.getLogger("reco")
 
 _RETRY_SECONDS = 30
+_SERVED: tuple[Alias, ...] = ("champion", "challenger")
 
 
 class Follower:
@@ -43,10 +44,10 @@ class Follower:
 
     def _wanted(self, before: Published) -> Published:
         registry = Registry(self._project, self._settings.registered_name)
-        aliases, after = registry.aliases(), Published()
+        after = Published()
         former = before.copies.get(before.aliases.get("champion", ""))
-        for alias in ("champion", "challenger"):
-            if (number := aliases[alias]) is not None:
+        for alias in _SERVED:
+            if (number := registry.alias(alias)) is not None:
                 try:
                     after.copies[number] = self._copy(registry, registry.version(number), former)
                     after.aliases[alias] = number

@@ -1,11 +1,9 @@
 """A registered version's lists without a server, just as the server would give them."""
 
-from reco.data.reading.location import Location
-from reco.errors import NO_CHAMPION, InputError
 from reco.feedback.store import EventStore
 from reco.ops.feedback import existing_store
 from reco.ops.project import Project
-from reco.ops.settings import Settings
+from reco.ops.settings import Export, Settings
 from reco.ops.version import Version, champion_at_hand
 from reco.placements.catalogue import Catalogue
 from reco.recommender.recommender import Recommender
@@ -23,22 +21,20 @@ def registered_clerk(
     return (clerk.told(store.news()) if store else clerk), store
 
 
-def export_lists(
-    settings: Settings, out: Location, table: str, placement: str, k: int
-) -> tuple[str, int]:
+def export_lists(settings: Settings, to: Export) -> tuple[str, int]:
     """The champion's version, and the number of rows."""
     from reco.ops.targets import write_blocks
     from reco.serving.export import all_lists
 
     clerk, store = registered_clerk(settings)
-    return clerk.version, write_blocks(all_lists(clerk, store, placement, k), out, table)
+    return clerk.version, write_blocks(
+        all_lists(clerk, store, to.placement, to.k), to.out, to.table
+    )
 
 
 def _fetched(project: Project, name: str, reference: str) -> tuple[Version, Recommender]:
     from reco.ops.registry import Registry
 
     registry = Registry(project, name)
-    if registry.aliases()["champion"] is None:
-        raise InputError(NO_CHAMPION)
     version = registry.version(reference)
     return version, registry.load(version)
