@@ -17,7 +17,7 @@ demo: $(UV)
 	$(RUN) reco demo
 
 test: $(UV)
-	$(RUN) pytest --numprocesses 2 --dist loadfile
+	$(RUN) pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 quick: $(UV)
 	$(RUN) pytest --numprocesses 2 -m "not slow"

@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from commands import until_the_end
 from postgres import Postgres, new_database
 from reco.data.reading.location import Location
 from reco.feedback.store import EventStore
+from reco.startup import spare_the_collector
 from support import EFFORT, free_port
 
 settings.register_profile(
@@ -26,6 +28,18 @@ for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "RECO_DATABASE_URL", "REC
     os.environ.pop(name, None)
 
 REAL_DATA = Path(os.environ.get("RECO_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
+
+spare_the_collector()
+
+
+def pytest_collection_modifyitems(items):
+    """The slow files start first, so that the workers end together."""
+    files = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in files)
+
+
+def pytest_unconfigure():
+    until_the_end.close()
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,12 @@
-"""Runs `reco` commands with a fault at a chosen point. They fork from one process that has done
-the slow imports, which is this file as a script.
+"""Runs `reco` commands, perhaps with a fault at a chosen point. Imports are most of a small
+command's time, so each forks from one process that has done them: this file as a script.
 """
 
+import gc
 import json
 import os
 import pkgutil
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -15,7 +17,7 @@ from types import SimpleNamespace
 
 
 @contextmanager
-def commands(env, prefix=()):
+def forking(env, prefix=()):
     """Gives `run(*arguments, cwd, after, fault)`. `fault` is code for when `after` has returned."""
     with subprocess.Popen(
         [*prefix, sys.executable, __file__],
@@ -23,16 +25,20 @@ def commands(env, prefix=()):
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
+        start_new_session=True,
     ) as parent:
 
         def run(*arguments, cwd, after=None, fault="os.kill(os.getpid(), 9)", env=None):
-            order = [arguments, str(cwd), env or {}, after, fault]
+            order = [list(map(str, arguments)), str(cwd), env or {}, after, fault]
             print(json.dumps(order), file=parent.stdin, flush=True)
             done = SimpleNamespace(**json.loads(parent.stdout.readline()))
             assert "Traceback" not in done.stderr, done.stderr
             return done
 
-        yield run
+        try:
+            yield run
+        finally:
+            os.killpg(parent.pid, signal.SIGKILL)
 
 
 def fill(path):
@@ -62,13 +68,22 @@ def _command(arguments, cwd, env, after, fault):
 
 
 if __name__ == "__main__":
+    import implicit.cpu.als  # noqa: F401
+    import mlflow.store.model_registry.sqlalchemy_store
+    import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
+    import sklearn.feature_extraction.text  # noqa: F401
+    import tea_tasting  # noqa: F401
+
     import reco.cli
     import reco.flows
     import reco.ops.checks
     import reco.ops.pyfunc
     import reco.serving.local
+    from reco.core.model import model_kinds
     from reco.ops import lease
 
+    model_kinds()
+    gc.freeze()
     lease.STALE_SECONDS = 2
     for line in sys.stdin:
         out, err = TemporaryFile("w+"), TemporaryFile("w+")  # noqa: SIM115
@@ -78,6 +93,5 @@ if __name__ == "__main__":
             _command(*json.loads(line))
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         out.seek(0), err.seek(0)
-        print(
-            json.dumps({"status": status, "stdout": out.read(), "stderr": err.read()}), flush=True
-        )
+        done = {"returncode": status, "stdout": out.read(), "stderr": err.read()}
+        print(json.dumps(done), flush=True)

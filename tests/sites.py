@@ -17,6 +17,7 @@ import psutil
 from fastapi.testclient import TestClient
 
 import reco
+from commands import prepare_registry
 from reco.ops.project import Project
 from reco.ops.registry import Registry
 from reco.ops.release import register_as_it_is
@@ -82,6 +83,7 @@ def site(store, *models, key=None, **stated):
 
 def register(folder, model, alias=None):
     """Puts a model into the folder's registry without a run, and gives its version."""
+    prepare_registry(folder)
     registry = Registry(Project(folder), "reco")
     version = register_as_it_is(registry, model)
     if alias:

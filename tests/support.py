@@ -1,8 +1,6 @@
-"""Data with a planted answer, models that misbehave, and ways to run real processes."""
+"""Data with a planted answer, and models that misbehave."""
 
-import json
 import os
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -119,29 +117,6 @@ class Broken(Model):
 
     def fit(self, data, fitter):
         raise RuntimeError("out of order")
-
-
-def command(*arguments, cwd, env=None, status=0):
-    """Runs the installed `reco`, and gives the finished process."""
-    clean = {key: value for key, value in os.environ.items() if not key.startswith("PREFECT_")}
-    done = subprocess.run(
-        [BIN / "reco", *map(str, arguments)],
-        cwd=cwd,
-        env=clean | (env or {}),
-        capture_output=True,
-        text=True,
-        timeout=900,
-    )
-    assert done.returncode == status, done.stderr
-    assert "Traceback" not in done.stderr, done.stderr
-    return done
-
-
-def document(*arguments, **options):
-    def refuse(constant):
-        raise AssertionError(f"{constant} is not JSON")
-
-    return json.loads(command(*arguments, "--json", **options).stdout, parse_constant=refuse)
 
 
 def lacking(program):

@@ -4,22 +4,28 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from contextlib import ExitStack
+from pathlib import Path
+from tempfile import mkdtemp
 
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster, get_worker
+from distributed.core import Status
 
 import reco
+from commands import document
 from reco import cluster
 from sites import eventually
-from support import BIN, document, free_port, planted_events, planted_items
+from support import BIN, free_port, planted_events, planted_items
 
 pytestmark = pytest.mark.slow
 
-LIMIT = 700 * 2**20
+# A worker that has compiled the kernels itself holds 600 MiB, and pauses at 80% of this.
+LIMIT = 1000 * 2**20
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +119,7 @@ def test_killing_a_worker_in_mid_run_changes_nothing(both, client, data):
 
 def test_partitions_larger_than_a_worker_give_the_same_data(both, tmp_path):
     rng, rows, size = np.random.default_rng(0), 40_000, 0
-    for part in range(20):
+    for part in range(26):
         events = pd.DataFrame(
             {
                 "user": rng.integers(5000, size=rows).astype(str),
@@ -142,13 +148,42 @@ def test_the_pipeline_and_the_export_run_on_it(both, data, tmp_path):
     data.to_frame().to_parquet(tmp_path / "events.parquet")
 
     def job():
-        (folder := tmp_path / str(len(os.environ))).mkdir()
-        ran = document("run", "../events.parquet", "--models", "ials,als,item_knn", cwd=folder)
-        document("recommend", "--all", "--out", "lists.csv", cwd=folder)
+        env = {"RECO_DASK_SCHEDULER": os.environ.get("RECO_DASK_SCHEDULER", "")}
+        folder = Path(mkdtemp(dir=tmp_path))
+        arguments = "run", "../events.parquet", "--models", "ials,als,item_knn"
+        ran = document(*arguments, cwd=folder, env=env)
+        document("recommend", "--all", "--out", "lists.csv", cwd=folder, env=env)
         return ran["decision"], (folder / "lists.csv").read_text()
 
     here, there = both(job)
     assert here == there
+
+
+@pytest.mark.parametrize(
+    ("trouble", "message"),
+    [("pause", "paused at its memory limit"), ("leave", "no worker"), ("time out", "too slow")],
+)
+def test_a_job_that_cannot_end_fails_with_the_cause(trouble, message, monkeypatch):
+    monkeypatch.setattr(cluster, "_SECONDS_BETWEEN_LOOKS", 0.2)
+    monkeypatch.setattr(cluster, "_SECONDS_FOR_A_WORKER", 2)
+
+    def work(part):
+        time.sleep(0.5)  # So that the worker has been given its next part.
+        if trouble == "time out":
+            raise TimeoutError("The source is too slow.")
+        if (worker := get_worker()).name == 0 and trouble == "pause":
+            worker.loop.add_callback(setattr, worker, "status", Status.paused)
+        elif trouble == "leave":
+            worker.loop.add_callback(worker.close, executor_wait=False)
+        time.sleep(0.2)
+
+    quiet = {"dashboard_address": "127.0.0.1:0", "memory_limit": None}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, processes=False, **quiet) as local,
+        Client(local, set_as_default=False) as client,
+        pytest.raises(OSError, match=message),
+    ):
+        cluster.Cluster(client).map(work, [(part,) for part in range(4)], ())
 
 
 def test_without_the_setting_dask_is_not_imported():

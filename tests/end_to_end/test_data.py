@@ -1,11 +1,12 @@
-"""The installed command on data as people have it."""
+"""The command on data as people have it."""
 
 import pandas as pd
 import pytest
 import sqlalchemy
 
+from commands import command, document
 from postgres import PASSWORD
-from support import command, document, planted_events, planted_items
+from support import planted_events, planted_items
 
 pytestmark = pytest.mark.slow
 
@@ -39,14 +40,16 @@ def test_a_password_is_stored_and_shown_nowhere_and_the_project_can_move(postgre
     planted_events().to_sql("clicks", engine, index=False, if_exists="replace")
     project = tmp_path / "first"
     project.mkdir()
-    here = {"cwd": project, "env": {"RECO_DEBUG": "1"}}
+    here = {"cwd": project, "env": {"RECO_DEBUG": "1"}, "installed": True}
     runs = [command("run", postgres, "--table", "clicks", "--models", "item_knn", **here)]
-    runs.append(command("run", postgres + "x", cwd=project, status=2))
+    runs.append(command("run", postgres + "x", cwd=project, status=2, installed=True))
     assert "promoted" in runs[0].stdout
     assert "does not exist" in runs[1].stderr
     assert not any(PASSWORD in done.stdout + done.stderr for done in runs)
     stored = [path for path in project.rglob("*") if path.is_file()]
     assert not [path for path in stored if PASSWORD.encode() in path.read_bytes()]
+
+    assert (project / ".reco").stat().st_mode & 0o077 == 0
 
     moved = project.rename(tmp_path / "moved 100%25?")
     assert document("recommend", "u0", cwd=moved)["items"][0]["item"].startswith("western")

@@ -1,4 +1,4 @@
-"""The installed command in an empty folder, with no server started by hand."""
+"""The command in an empty folder."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from support import command, document
+from commands import command, document
 
 pytestmark = pytest.mark.slow
 
@@ -28,7 +28,7 @@ def test_films_from_first_run_to_rollback(real_data, tmp_path):
     ratings.head(int(0.8 * len(ratings))).to_csv(tmp_path / "early.csv", index=False)
     files = tmp_path / "early.csv", films / "ratings.csv", films / "ratings.csv"
     first, second, third = (
-        document("run", f, "--items", films / "movies.csv", "--budget", 15, **here) for f in files
+        document("run", f, "--items", films / "movies.csv", "--budget", 10, **here) for f in files
     )
 
     assert first["decision"]["outcome"] == "promoted"
@@ -89,7 +89,7 @@ def test_the_demo_is_quiet_complete_and_stays_in_its_folder(tmp_path):
     (project / "flows").mkdir(parents=True)
     (project / "flows/__init__.py").write_text("raise SystemExit('the wrong flows')")
     home.mkdir()
-    here = {"cwd": project, "env": {"HOME": str(home)}}
+    here = {"cwd": project, "env": {"HOME": str(home)}, "installed": True}
 
     done = command("demo", **here)
     assert "synthetic" in done.stdout
@@ -105,7 +105,7 @@ def test_the_demo_is_quiet_complete_and_stays_in_its_folder(tmp_path):
 
     suggested = next(line for line in done.stdout.splitlines() if "reco recommend" in line).split()
     assert {row["source"] for row in document(*suggested[1:], **here)["items"]} == {"model"}
-    assert document("ab", "simulate", **here)["verdict"] == "better"
+    assert document("ab", "simulate", cwd=project)["verdict"] == "better"
 
 
 @pytest.mark.parametrize(

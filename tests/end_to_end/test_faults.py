@@ -10,12 +10,13 @@ from pathlib import Path
 
 import httpx
 import pytest
-from faults import commands
 from mlflow import MlflowClient
 
+from commands import document
 from compose import Compose
+from forking import forking
 from sites import eventually
-from support import document, lacking, planted_events
+from support import lacking, planted_events
 
 pytestmark = pytest.mark.slow
 
@@ -47,7 +48,7 @@ def stack(tmp_path_factory):
 @pytest.fixture(scope="module")
 def run(stack):
     impatient = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "PREFECT_CLIENT_MAX_RETRIES": "0"}
-    with commands(stack.variables("runner") | impatient) as run:
+    with forking(stack.variables("runner") | impatient) as run:
         yield run
 
 
@@ -73,7 +74,7 @@ class Shop:
 
     def ask(self, *arguments):
         done = self(*arguments, "--json")
-        assert done.status == 0, done.stderr
+        assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
 
@@ -92,7 +93,7 @@ def test_a_kill_at_any_stage_loses_nothing_and_the_next_run_tidies_up(stack, sho
     for stage, point in STAGES.items():
         killed = shop("run", after=point)
         said += killed.stderr
-        assert killed.status == -9, (stage, killed.stderr)
+        assert killed.returncode == -9, (stage, killed.stderr)
         listed = shop.ask("recommend", "u0")
         assert listed["items"][0]["item"].startswith("western"), stage
         assert (listed["version"] == "1") == (stage not in ("promote", "replay", "report"))
@@ -115,7 +116,7 @@ def test_a_kill_at_any_stage_loses_nothing_and_the_next_run_tidies_up(stack, sho
 
 def test_damaged_copies_of_data_fits_and_models_are_made_again(shop):
     before = shop.ask("recommend", "u0")
-    assert shop("run", after=STAGES["evaluate"]).status == -9
+    assert shop("run", after=STAGES["evaluate"]).returncode == -9
     damaged = list((shop.folder / ".reco").rglob("*.npy"))
     assert {path.relative_to(shop.folder).parts[1] for path in damaged} == {
         "data",
@@ -160,7 +161,7 @@ def test_a_server_that_goes_away_fails_the_run_and_leaves_no_half_version(
         stack.kill(server)
         (shop.folder / "now").unlink()
 
-    wait = "Path('now').touch()\nwhile Path('now').exists(): os.sched_yield()"
+    wait = "Path('now').touch()\nwhile Path('now').exists(): __import__('time').sleep(0.05)"
     with ThreadPoolExecutor(1) as pool:
         pool.submit(go_away)
         try:
@@ -168,8 +169,8 @@ def test_a_server_that_goes_away_fails_the_run_and_leaves_no_half_version(
         finally:
             stack.start(server)
             stack.wait_for(server)
-    assert failed.status == 1
-    assert "Error: A server is away" in failed.stderr
+    assert failed.returncode == 1
+    assert failed.stderr.splitlines()[-1].startswith("Error: A server is away"), failed.stderr
     assert stack.secret("database") not in failed.stderr
     client = MlflowClient(stack.url("mlflow"), stack.url("mlflow"))
     assert len(client.search_model_versions(f"name = '{shop.name}'")) == 1
@@ -183,13 +184,13 @@ def test_a_full_disk_fails_the_run_and_leaves_the_champion(stack, tmp_path):
     if subprocess.call(["env", *on_a_small_disk, "true"]):
         lacking("A way to mount a small disk")
     embedded = {"MLFLOW_TRACKING_URI": "", "RECO_DATABASE_URL": ""}
-    with commands(stack.variables("runner") | embedded, on_a_small_disk) as run:
+    with forking(stack.variables("runner") | embedded, on_a_small_disk) as run:
         shop = Shop(run, tmp_path, disk)
         shop.ask("run")
         shop.grow()
         for point in (STAGES["split"], STAGES["log"], "reco.ops.pyfunc.save_pyfunc"):
             failed = shop("run", after=point, fault="fill('ballast')")
-            assert failed.status == 1
+            assert failed.returncode == 1
             assert "disk is full" in failed.stderr.splitlines()[-1], failed.stderr
             free = {"after": "reco.cli.spare_the_collector", "fault": "os.unlink('ballast')"}
             assert json.loads(shop("recommend", "u0", "--json", **free).stdout)["version"] == "1"
@@ -200,7 +201,8 @@ def test_only_one_of_two_runs_against_one_server_promotes(stack, tmp_path):
     def race(name):
         (folder := tmp_path / name).mkdir()
         EVENTS.to_csv(folder / "events.csv", index=False)
-        return document("run", "events.csv", "--models", "item_knn", cwd=folder, env=servers)
+        arguments = "run", "events.csv", "--models", "item_knn"
+        return document(*arguments, cwd=folder, env=servers, installed=True)
 
     servers = stack.variables("runner")
     with ThreadPoolExecutor(2) as pool:

@@ -3,6 +3,7 @@
 import pytest
 
 import reco
+from commands import command, document
 from reco.data.synthetic import synthetic_shop
 from reco.experiments.plan import Design
 from reco.experiments.shoppers import Shoppers
@@ -12,7 +13,6 @@ from reco.ops.promotion import BEAT
 from reco.ops.registry import Registry
 from reco.ops.settings import Settings
 from sites import eventually, register, running
-from support import command, document
 
 pytestmark = pytest.mark.slow
 

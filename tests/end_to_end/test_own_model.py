@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from support import command, document, planted_events
+from commands import command, document
+from support import planted_events
 
 pytestmark = pytest.mark.slow
 
@@ -39,7 +40,7 @@ def env(tmp_path):
 def test_it_joins_the_pipeline_the_tuner_and_the_hybrids(tmp_path, env):
     planted_events(users=600).to_csv(tmp_path / "events.csv", index=False)
     (tmp_path / "reco.toml").write_text(SETTINGS)
-    result = document("run", cwd=tmp_path, env=env)
+    result = document("run", cwd=tmp_path, env=env, installed=True)
     blend = next(row for row in result["leaderboard"] if row["model"] == "weighted")
     assert blend["ndcg_at_10"] > 0.2
     tuning = json.loads(Path(result["report"]).with_name("tuning.json").read_text())
@@ -61,4 +62,5 @@ def test_it_joins_the_contract_suite(env):
 def test_it_cannot_take_the_name_of_another(tmp_path):
     (tmp_path / "reco.toml").write_text('models = ["als"]')
     env = installed(tmp_path, {"als": "shared_taste:SharedTaste"})
-    assert "no other model" in command("status", cwd=tmp_path, env=env, status=2).stderr
+    refused = command("status", cwd=tmp_path, env=env, status=2, installed=True)
+    assert "no other model" in refused.stderr

@@ -17,6 +17,7 @@ import pytest
 from sqlalchemy import select
 
 import reco
+from commands import command, document
 from postgres import new_database
 from reco.data.reading.location import Location
 from reco.data.synthetic import synthetic_shop
@@ -25,7 +26,7 @@ from reco.feedback.store import EventStore
 from reco.ops.project import Project
 from reco.ops.registry import Registry
 from sites import eventually, ids, is_alive, register, running, shop_model
-from support import BIN, command, document, free_port, planted_events
+from support import BIN, free_port, planted_events
 
 pytestmark = pytest.mark.slow
 

@@ -1,6 +1,5 @@
 """`reco up`: Prefect, MLflow, the schedules and the API as real processes."""
 
-import os
 import signal
 import subprocess
 from contextlib import suppress
@@ -10,8 +9,9 @@ import httpx
 import psutil
 import pytest
 
+from commands import command, document, environment
 from sites import browser, eventually, is_alive
-from support import BIN, command, document, free_port, planted_events
+from support import BIN, free_port, planted_events
 
 pytestmark = pytest.mark.slow
 
@@ -34,28 +34,36 @@ def test_a_schedule_fires_learns_new_data_and_the_api_serves_it(tmp_path):
     (tmp_path / "reco.toml").write_text(SETTINGS)
     (tmp_path / "flows").mkdir()
     (tmp_path / "flows/__init__.py").write_text("raise SystemExit('the wrong flows')")
-    first = document("run", cwd=tmp_path)
+    first = document("run", cwd=tmp_path, installed=True)
     events.to_csv(tmp_path / "events.csv", index=False)
 
     ports = {name: free_port() for name in ("api", "prefect", "mlflow")}
     options = [f"--{name}-port={port}" for name, port in ports.items()]
-    env = {key: value for key, value in os.environ.items() if not key.startswith("PREFECT_")}
     up = psutil.Popen(
-        [BIN / "reco", "up", *options], cwd=tmp_path, env=env, stdout=subprocess.PIPE, text=True
+        [BIN / "reco", "up", *options],
+        cwd=tmp_path,
+        env=environment(),
+        stdout=subprocess.PIPE,
+        text=True,
     )
 
     def post(name, path, **body):
-        return httpx.post(f"http://127.0.0.1:{ports[name]}{path}", json=body, timeout=60).json()
+        url = f"http://127.0.0.1:{ports[name]}{path}"
+        return httpx.post(url, json=body, auth=tuple(login.split(":")), timeout=60).json()
 
     try:
         _, comparison, prefect = addresses = [up.stdout.readline().split()[-1] for _ in ports]
         assert {urlsplit(address).port for address in addresses} == {*ports.values()}
+        login = (tmp_path / ".reco/prefect-login").read_text()
+        assert httpx.post(f"{prefect}/api/deployments/filter").status_code == 401
         with browser() as chromium:
             page = chromium.new_page(viewport={"width": 1900, "height": 900})
             page.goto(comparison)
             page.get_by_role("columnheader").get_by_text("ndcg_at_10", exact=True).wait_for()
             page.get_by_role("link", name="item_knn").wait_for()
             page.goto(f"{prefect}/artifacts")
+            page.locator("input[type=password]").fill(login)
+            page.keyboard.press("Enter")
             for name in ("validation", "leaderboard", "decision"):
                 page.get_by_text(f"reco-{name}").first.wait_for()
         assert "is taken" in command("ui", "--port", ports["mlflow"], cwd=tmp_path, status=2).stderr

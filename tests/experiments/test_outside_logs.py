@@ -4,10 +4,11 @@ import pytest
 from statsmodels.stats.proportion import proportions_ztest
 
 import reco
+from commands import command, document
 from reco.data.reading.settings import Source
 from reco.experiments.offpolicy import estimate
 from reco.experiments.outside_logs import analyse_log, read_bandit_log
-from support import EFFORT, assert_rate, command, document
+from support import EFFORT, assert_rate
 
 
 def analysed(source, control=None, shares=None, **columns):

@@ -10,7 +10,7 @@ import reco
 from postgres import PASSWORD, new_database
 from reco.data.item_changes import ItemChange
 from reco.data.reading.location import Location
-from reco.feedback import tables
+from reco.feedback import database, tables
 from reco.feedback.store import EventStore, Posted
 from reco.ops.feedback import retire_changes
 from sites import site
@@ -49,6 +49,17 @@ def test_erasing_leaves_no_byte_in_the_files(tmp_path):
         client.ask(user="ann@shop")
     store.erase("ann@shop")
     assert not any(b"ann@shop" in path.read_bytes() for path in tmp_path.iterdir())
+
+
+def test_erasing_says_so_if_a_reader_keeps_the_rows_on_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "_WAIT_SECONDS", 0.1)
+    store = EventStore(Location(str(tmp_path / "events.db")))
+    with store.engine.connect() as reader:
+        reader.exec_driver_sql("BEGIN")
+        reader.execute(text("SELECT * FROM reco_events")).all()
+        with pytest.raises(reco.InputError, match="again"):
+            store.erase("ann@shop")
+    assert store.erase("ann@shop") == {"events": 0, "lists": 0}
 
 
 def test_a_posted_attribute_holds_until_the_item_table_changes_it(store):

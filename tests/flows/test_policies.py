@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import httpx
 import pandas as pd
 import pytest
 from sqlalchemy import update
@@ -14,7 +15,7 @@ from reco.ops.feedback import open_store
 from reco.ops.live_tests import LiveTests
 from reco.ops.project import Project
 from sites import SCRIPT, browser
-from support import planted_events, planted_items
+from support import free_port, planted_events, planted_items
 
 pytestmark = pytest.mark.slow
 
@@ -85,11 +86,26 @@ def test_a_breach_notifies_and_retrains_and_a_stable_stream_does_neither(shop, f
     assert "breach" in artifact("reco-monitoring")
     assert any(run.data.metrics.get("events_in_a_week", 0) > 300 for run in shop.mlflow_runs())
 
-    Path("reco.toml").write_text(f'name = "{shop.name}"')
-    try:
-        assert flows.export("lists.csv", k=3) == len(pd.read_csv("lists.csv")) == 3 * 390
-    finally:
-        Path("reco.toml").unlink()
+    to = {"export": {"out": "lists.csv", "k": 3}}
+    assert flows.export(shop.settings(None, **to)) == len(pd.read_csv("lists.csv")) == 3 * 390
+
+
+def test_prefect_is_told_no_password_and_lets_no_stranger_in(shop, flows, monkeypatch):
+    from prefect import get_client
+
+    away = f"me:s3cr3t@127.0.0.1:{free_port()}"
+    settings = shop.settings(None, export={"out": f"postgresql://{away}/shop"})
+    for name in ("USERNAME", "PASSWORD"):
+        monkeypatch.setenv(f"MLFLOW_TRACKING_{name}", "")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://{away}")
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    state = flows.export(settings, return_state=True)
+    assert "failed with exception" in state.message
+    with get_client(sync_client=True) as client:
+        assert (
+            "s3cr3t" not in client.read_flow_run(state.state_details.flow_run_id).model_dump_json()
+        )
+        assert httpx.post(f"{client.api_url}flow_runs/filter").status_code == 401
 
 
 def test_unattended_jobs_retry_what_may_pass_and_tell_of_a_failure(
@@ -118,7 +134,7 @@ def test_unattended_jobs_retry_what_may_pass_and_tell_of_a_failure(
     with pytest.raises(InputError):
         scheduled.retrain()
     assert troubles == [None]
-    assert "failed. The export looks truncated." in bodies[0]
+    assert f"the job retrain of '{shop.name}' failed. The export looks truncated." in bodies[0]
 
 
 def test_the_report_and_the_next_run_outlive_a_clean_up(shop):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import reco
@@ -14,7 +16,7 @@ def problems(*expectations):
 
     data = reco.load(planted_events().assign(rating=4.1), planted_items())
     stated = Settings(expectations=expectations)
-    checks = run_checks(data, Profile.of(data), Snapshot.of(data), Snapshot.of(data), stated)
+    checks = run_checks(data, data, Profile.of(data), *[Snapshot.of(data)] * 2, stated)
     return [check.message for check in checks if not check.passed]
 
 
@@ -26,6 +28,14 @@ def test_users_add_their_own_expectations():
     too_many, strange = problems(few, genres | {"value_set": ["horror"]})
     assert "found 2400" in too_many
     assert "100 rows do not fit" in strange
+
+
+@pytest.mark.parametrize(
+    "kind", ["expect_column_values_to_be_in_set", "expect_column_distinct_values_to_be_in_set"]
+)
+def test_a_failed_expectation_quotes_no_user(kind):
+    (message,) = problems({"type": kind, "column": "user", "value_set": ["nobody"]})
+    assert not re.search(r"\bu\d", message)
 
 
 @pytest.mark.parametrize(

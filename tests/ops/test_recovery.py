@@ -1,11 +1,18 @@
 """Moves of the aliases that are cut short, clean-up, and which failures are worth a retry."""
 
 import errno
+import shutil
+import socket
+import sqlite3
 import subprocess
 import sys
+import threading
+from contextlib import closing
 from pathlib import Path
 
+import alembic.command
 import pytest
+from mlflow.store.db.utils import _get_alembic_config
 
 import reco
 from reco.data.reading.location import Location
@@ -76,6 +83,32 @@ def test_cleaning_spares_what_has_an_alias_or_is_in_a_test(registry):
         promotion.promote(registry, "5")
 
 
+def test_a_version_that_is_cleaned_up_during_its_promotion_is_not_promoted(registry, monkeypatch):
+    number, settings = register(registry.project.folder, shop_model()), {"keep": {"versions": 1}}
+    register(registry.project.folder, shop_model())
+    monkeypatch.setattr(registry, "load", lambda *_, **__: clean(registry, Settings.of(settings)))
+    with pytest.raises(reco.InputError, match="just been cleaned up"):
+        promotion.promote(registry, number)
+    assert registry.alias("champion") == "2"
+
+
+def test_an_older_mlflows_registry_is_migrated_and_a_newer_ones_refused(registry, tmp_path):
+    def copy(name):
+        shutil.copytree(registry.project.state, tmp_path / name / ".reco")
+        (tmp_path / name / ".reco/mlflow.version").write_text(name)
+        return Project(tmp_path / name)
+
+    older, newer = copy("older"), copy("newer")
+    config = _get_alembic_config(older.embedded_registry)
+    alembic.command.downgrade(config, "-1")
+    assert Registry(older, "reco").aliases() == registry.aliases()
+    assert list(older.state.glob("mlflow-before-*.db"))
+    with closing(sqlite3.connect(newer.state / "mlflow.db")) as store, store:
+        store.execute("UPDATE alembic_version SET version_num = 'later'")
+    with pytest.raises(reco.InputError, match="newer MLflow"):
+        Registry(newer, "reco")
+
+
 def test_only_a_server_that_is_away_is_worth_a_retry(tmp_path, postgres, monkeypatch):
     def failure(job):
         with pytest.raises(Exception, match=r".") as raised:
@@ -86,6 +119,10 @@ def test_only_a_server_that_is_away_is_worth_a_retry(tmp_path, postgres, monkeyp
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://{away}")
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
     assert is_transient(failure(Registry(Project(tmp_path), "reco").aliases))
+    with socket.create_server(("127.0.0.1", 0)) as rude:
+        threading.Thread(target=lambda: rude.accept()[0].close()).start()
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{rude.getsockname()[1]}")
+        assert is_transient(failure(Registry(Project(tmp_path), "reco").aliases))
     assert is_transient(failure(lambda: EventStore(Location(f"postgresql://{away}/shop"))))
     assert not is_transient(
         failure(lambda: EventStore(Location(postgres.replace("s3cr3t", "wrong"))))

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pandas as pd
 import pytest
 from sqlalchemy import text
@@ -39,6 +42,23 @@ def test_every_target_gets_the_lists_that_the_server_gives(blocks, store, tmp_pa
         for user in ("u0", "u1", FORMULA):
             assert found[user] == client.listed(user=user, k=4)
     assert f"\n{FORMULA}" not in (tmp_path / "lists.csv").read_text()
+
+
+def test_a_replaced_file_keeps_its_permissions_and_a_table_its_readers(tmp_path):
+    block = pd.DataFrame({"user": ["someone with a long id"] * 150_000})
+    sheet, database = tmp_path / "lists.csv", tmp_path / "lists.db"
+
+    def while_reading():
+        yield block
+        with closing(sqlite3.connect(database, timeout=0)) as reader:
+            assert reader.execute("SELECT count(*) FROM lists").fetchone() == (1,)
+
+    for target in (sheet, database):
+        write_blocks(iter([block[:1]]), Location(str(target)), "lists")
+    sheet.chmod(0o600)
+    for target in (sheet, database):
+        assert write_blocks(while_reading(), Location(str(target)), "lists") == len(block)
+    assert sheet.stat().st_mode & 0o777 == 0o600
 
 
 def test_a_failure_or_a_wrong_name_loses_nothing(blocks, store, tmp_path):

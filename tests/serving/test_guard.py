@@ -7,11 +7,12 @@ from hypothesis import given, settings
 from hypothesis.errors import Unsatisfiable
 from schemathesis.core.control import SkipTest
 
+from commands import command
 from postgres import new_database
 from reco.data.reading.location import Location
 from reco.feedback.store import EventStore
 from sites import shop_model, site
-from support import EFFORT, command
+from support import EFFORT
 
 KEY = {"Authorization": "Bearer sesame"}
 
