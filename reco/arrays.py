@@ -1,4 +1,4 @@
-"""Names for the array types that pass between layers."""
+"""The array types that pass between layers, and small operations on them."""
 
 from typing import Any, TypeAlias
 
@@ -13,7 +13,7 @@ Hashes: TypeAlias = NDArray[np.uint64]
 Sparse: TypeAlias = "csr_array[np.float32, tuple[int, int]]"
 SparseParts: TypeAlias = tuple[Ints, Ints, Floats]
 
-_LINE = 16
+LINE = 16
 """Floats in a cache line."""
 
 
@@ -67,16 +67,16 @@ def unit_vectors(vectors: Floats) -> Floats:
 
 def lined(rows: int, columns: int) -> Floats:
     """Unset rows of whole cache lines, with room for so many columns. Kernels load by lines."""
-    size = -(-columns // _LINE) * _LINE
-    room = np.empty(rows * size + _LINE, np.float32)
-    start = -room.ctypes.data % (4 * _LINE) // 4
+    size = -(-columns // LINE) * LINE
+    room = np.empty(rows * size + LINE, np.float32)
+    start = -room.ctypes.data % (4 * LINE) // 4
     return room[start : start + rows * size].reshape(rows, size)
 
 
 def padded(vectors: Floats) -> Floats:
     """In `lined` rows, filled up with zeros."""
     ready = vectors.dtype == np.float32 and vectors.flags.c_contiguous
-    if ready and not (vectors.shape[1] % _LINE or vectors.ctypes.data % (4 * _LINE)):
+    if ready and not (vectors.shape[1] % LINE or vectors.ctypes.data % (4 * LINE)):
         return vectors
     result = lined(*vectors.shape)
     result[:, : vectors.shape[1]], result[:, vectors.shape[1] :] = vectors, 0
@@ -109,6 +109,11 @@ def compact_parts_of(matrix: Sparse) -> SparseParts:
     """With 16-bit columns where they fit, for a matrix that is read many times over."""
     starts, columns, values = parts_of(matrix)
     return starts, columns.astype(np.uint16) if matrix.shape[1] <= 2**16 else columns, values
+
+
+def pair_keys(users: Ints, items: Ints) -> Ints:
+    """One number per pair of indices, whatever the size of their vocabularies."""
+    return users.astype(np.int64) << 32 | items
 
 
 def starts_of(lengths: Ints | Bools) -> Ints:

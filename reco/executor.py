@@ -71,11 +71,9 @@ def spread(work: Callable[..., T], parts: Iterable[tuple[Any, ...]], *shared: An
     return _here([partial(work, *part, *shared) for part in parts])
 
 
-def elsewhere(work: Callable[..., T], *arguments: Any) -> T:
-    """As `spread`, for one large part. Without a cluster it may use all the threads here."""
-    if workers := cluster():
-        return workers.map(partial(_as_a_part, work), [arguments], ())[0]
-    return work(*arguments)
+def on_a_worker(workers: "Cluster", work: Callable[..., T], *arguments: Any) -> T:
+    """As `spread`, for one large part."""
+    return workers.map(partial(_as_a_part, work), [arguments], ())[0]
 
 
 def jobs_at_once() -> int:

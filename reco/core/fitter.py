@@ -16,12 +16,13 @@ from reco.core.timed import Timed
 from reco.data import timing
 from reco.data.dataset import Dataset
 from reco.errors import InputError
-from reco.executor import cluster, elsewhere
+from reco.executor import cluster, on_a_worker
 from reco.memory import spare_bytes
 
 T = TypeVar("T")
 
 _TRIFLE = 2**26
+"""Bytes. A fit that needs fewer is never refused."""
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,8 @@ class Fitter:
             raise InputError(f"Model '{model.kind}' needs {needed}.")
 
         def fit() -> Fit:
-            if cluster() and not (model.spreads or model.nested):
-                return elsewhere(_fit_on_a_worker, model, data)
+            if (workers := cluster()) and not (model.spreads or model.nested):
+                return on_a_worker(workers, _fit_afresh, model, data)
             return self._fit_here(model, data)
 
         return fit() if self._folder is None else store.cached(self._folder / key, Fit, fit)
@@ -102,10 +103,11 @@ class Fitter:
                 f"Model '{model.kind}' would need about {needed / 2**30:,.1f} GiB, and "
                 f"{spare / 2**30:,.1f} GiB are left. Give it smaller settings, or more memory."
             )
-        start, fading = self._clock(), model.half_life_days and timing.period_days(data)
-        seen = timing.faded(data, model.half_life_days or 0) if fading else data
-        return Fit(model.fit(seen, self), self._clock() - start)
+        start = self._clock()
+        if model.half_life_days and timing.period_days(data):
+            data = timing.faded(data, model.half_life_days)
+        return Fit(model.fit(data, self), self._clock() - start)
 
 
-def _fit_on_a_worker(model: Model, data: Dataset) -> Fit:
+def _fit_afresh(model: Model, data: Dataset) -> Fit:
     return Fitter()._fit_here(model, data)

@@ -10,6 +10,7 @@ from reco.arrays import Floats, Ints, parts_of
 from reco.core.scorer import Scorer, Scores
 from reco.data.queries import Queries
 from reco.executor import blocks_of, spread
+from reco.kernels.events import are_among
 from reco.kernels.select import top_k_dense, top_k_sparse
 
 _BLOCK_ROWS, _SHORTLIST_ROWS = 128, 512
@@ -62,9 +63,8 @@ def rank(
 
 
 def _rank_block(block: Queries, scorer: Scorer, fallback: Scorer | None, alike: bool) -> Ranking:
-    ranking = top_k(
-        scorer.similar(block) if alike else scorer.shortlist(block), block, block.length
-    )
+    scores = scorer.similar(block) if alike else scorer.shortlist(block)
+    ranking = top_k(scores, block, block.length)
     if fallback is not None:
         ranking.items[~scorer.knows(block)] = -1
         _fill(ranking, fallback, block)
@@ -105,8 +105,10 @@ def _fill(ranking: Ranking, fallback: Scorer, queries: Queries) -> None:
     asking = (queries.take(short[rows]) for rows in blocks_of(len(short), size))
     spare = Ranking.stack([top_k(fallback.shortlist(block), block, k) for block in asking])
     listed = ranking.items[short]
-    filled, offsets = np.count_nonzero(listed >= 0, axis=1), np.arange(len(short))[:, None] << 32
-    fresh = (spare.items >= 0) & ~np.isin(spare.items + offsets, listed + offsets)
+    filled, starts = np.count_nonzero(listed >= 0, axis=1), np.arange(len(short) + 1) * k
+    width = queries.histories.item_count + 1  # The last column stands for the empty slots' -1.
+    known = are_among((starts, spare.items.ravel()), (starts, listed.ravel()), width)
+    fresh = (spare.items >= 0) & ~known.reshape(-1, k)
     places = filled[:, None] + fresh.cumsum(axis=1) - 1
     rows, slots = np.nonzero(fresh & (places < k))
     first = spare.scores[rows, fresh.argmax(axis=1)[rows]]

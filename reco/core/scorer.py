@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from reco.arrays import Bools, Floats, Ints, Sparse
+from reco.arrays import Bools, Floats, Ints, Sparse, per_cell
 from reco.core.reasons import Shares, completed
 from reco.data.queries import Queries
 
@@ -104,5 +104,5 @@ def as_dense(scores: Scores, absent: float = -np.inf) -> Floats:
     if isinstance(scores, np.ndarray):
         return scores if absent == NO_OPINION else np.where(scores == NO_OPINION, absent, scores)
     dense = np.full(scores.shape, absent, np.float32)
-    dense[np.repeat(np.arange(len(dense)), np.diff(scores.indptr)), scores.indices] = scores.data
+    dense[per_cell(scores, np.arange(len(dense))), scores.indices] = scores.data
     return dense

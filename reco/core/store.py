@@ -96,9 +96,8 @@ class _Writer:
             case Model():
                 return {"model": value.model_dump(mode="json")}
             case np.ndarray():
-                return {
-                    "array": self._write("npy", lambda f: np.save(f, value, allow_pickle=False))
-                }
+                name = self._write("npy", lambda file: np.save(file, value, allow_pickle=False))
+                return {"array": name}
             case csr_array():
                 parts = value.indptr, value.indices, value.data, int(value.shape[1])
                 return {"sparse": self.encode(parts)}
@@ -109,9 +108,7 @@ class _Writer:
                 name = self._write("parquet", lambda file: pq.write_table(table, file))
                 return {"table": name, "rows": len(value)}
             case _ if is_dataclass(value):
-                stored = [
-                    field.name for field in fields(value) if field.metadata.get("stored", True)
-                ]
+                stored = [one.name for one in fields(value) if one.metadata.get("stored", True)]
                 content = {name: self.encode(getattr(value, name)) for name in stored}
                 return {"class": type(value).__name__, "fields": content}
         raise TypeError(f"A {type(value).__name__} cannot be stored.")

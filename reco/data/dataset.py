@@ -16,7 +16,7 @@ from reco.data.histories import Histories
 from reco.data.ratings import RatingScale
 from reco.data.vocabulary import Vocabulary
 from reco.executor import in_parallel, map_blocks
-from reco.kernels.events import group_by_user, pair_hashes, sort_within_users
+from reco.kernels.events import group_events, pair_hashes, sort_within_users
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
@@ -65,9 +65,8 @@ class Dataset:
     ) -> Self:
         """From one entry per event, in any order."""
         count, timed = len(user_indices), times is not None
-        given = [
-            n for n, one in enumerate([item_indices, weights, ratings, times]) if one is not None
-        ]
+        stated = item_indices, weights, ratings, times
+        given = [n for n, column in enumerate(stated) if column is not None]
         user_indices = np.asarray(user_indices, np.int32)
         item_indices = np.asarray(item_indices, np.int32)
         weights = np.asarray(np.ones(count, np.float32) if weights is None else weights, np.float32)
@@ -77,11 +76,11 @@ class Dataset:
         scale = scale or RatingScale.of(ratings)
 
         (starts, order), pairs = in_parallel(
-            partial(group_by_user, user_indices, len(users)),
+            partial(group_events, user_indices, len(users)),
             partial(pair_hashes, user_indices, item_indices, users.hashes, items.hashes),
         )
         keys = times if timed else pairs.view(np.int64)
-        tie_breaks = pairs, weights, ratings, _occasions(context, baskets)
+        tie_breaks = pairs, weights, ratings, _occasion_hashes(context, baskets)
         columns: list[Any] = [item_indices, weights, ratings, times]
         # A column that was not given is the same in any order.
         ordered = [np.empty_like(one) if n in given else one for n, one in enumerate(columns)]
@@ -172,13 +171,8 @@ class Dataset:
         """Equal for equal content, whatever the source and the order of its rows."""
         digest = hashlib.sha256(repr((self.scale, self.timed, self.repeats)).encode())
         events = self.events
-        for array in (
-            self.users.hashes,
-            self.items.hashes,
-            events.starts,
-            events.items,
-            events.weights,
-        ):
+        ids = self.users.hashes, self.items.hashes
+        for array in (*ids, events.starts, events.items, events.weights):
             digest.update(array.data)
         if self.timed:
             digest.update(events.times.data)
@@ -251,7 +245,7 @@ def _rows(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
     return frame.take(rows).reset_index(drop=True) if len(frame.columns) else _no_columns(len(rows))
 
 
-def _occasions(context: pd.DataFrame, baskets: Hashes | None) -> Hashes:
+def _occasion_hashes(context: pd.DataFrame, baskets: Hashes | None) -> Hashes:
     """Per event, a number that depends only on its context and its basket."""
     numbers = np.zeros(len(context), np.uint64) if baskets is None else baskets
     if not len(context.columns):

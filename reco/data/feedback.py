@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from reco.arrays import Bools, Floats, Ints, as_sparse, sparse
+from reco.arrays import Bools, Floats, Ints, as_sparse, pair_keys, sparse
 from reco.data.dataset import Dataset
 from reco.data.item_changes import ADDED, ItemChange, with_changes
 from reco.data.ratings import RatingScale
@@ -90,13 +91,11 @@ def with_feedback(
         "ratings": ratings[usable] if scale else np.full(len(rows), np.nan, np.float32),
         "times": times,
     }
-    new = ~_exported(data, exported := _columns(data, users, items), events)
+    exported = _columns(data, users, items)
+    new = ~_exported(data, exported, events)
     events = {name: column[new] for name, column in events.items()}
-    sides = (
-        [side[name] for name in ("users", "items", "times", "weights")]
-        for side in (exported, events)
-    )
-    events["weights"] = settled_after(next(sides), next(sides), units[new])
+    in_order = itemgetter("users", "items", "times", "weights")
+    events["weights"] = settled_after(in_order(exported), in_order(events), units[new])
     data = replace(data, scale=scale, timed=data.timed or not len(data))
     data = _rebuilt(data, users, items, events)
     table = data.item_attributes
@@ -121,7 +120,7 @@ def described(data: Dataset, items: Collection[str]) -> set[str]:
 
 def _exported(data: Dataset, theirs: dict[str, Any], ours: dict[str, Any]) -> Bools:
     """The stored events that have a twin in the export. No two share a twin."""
-    pairs = [side["users"].astype(np.int64) << 32 | side["items"] for side in (theirs, ours)]
+    pairs = [pair_keys(side["users"], side["items"]) for side in (theirs, ours)]
     near = pd.Series(pairs[0]).isin(pairs[1]).to_numpy()
     theirs, slack = {name: column[near] for name, column in theirs.items()}, _SAME_MOMENT
     if not data.timed:
@@ -137,7 +136,7 @@ def _exported(data: Dataset, theirs: dict[str, Any], ours: dict[str, Any]) -> Bo
         for side, taken in zip((theirs, ours), paired, strict=True):
             what = pd.DataFrame(
                 {
-                    "pair": side["users"].astype(np.int64) << 32 | side["items"],
+                    "pair": pair_keys(side["users"], side["items"]),
                     "kind": kind(side["weights"].astype(np.float32)),
                     "rating": np.nan_to_num(side["ratings"], nan=np.inf),
                 }

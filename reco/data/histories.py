@@ -77,9 +77,8 @@ class Histories:
     @cached_property
     def strengths(self) -> Sparse:
         """Rows by items: log2(1 + weight) for each like, so that one plain event counts 1."""
-        return self.matrix(
-            np.log1p(np.maximum(self.weights, 0)) / np.log1p(np.float32(1)), self.liked
-        )
+        strengths = np.log1p(np.maximum(self.weights, 0)) / np.log1p(np.float32(1))
+        return self.matrix(strengths, self.liked)
 
     @cached_property
     def rated(self) -> Sparse:

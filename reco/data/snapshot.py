@@ -99,9 +99,8 @@ def _shapes(vocabulary: Vocabulary, indices: Ints) -> dict[str, int]:
 
 def _watched(data: Dataset) -> dict[str, int]:
     hashes = data.pair_hashes
-    sample = np.flatnonzero(
-        hashes <= np.uint64(2**64 - 1) // np.uint64(max(len(data) // _WATCHED, 1))
-    )
+    one_in = max(len(data) // _WATCHED, 1)
+    sample = np.flatnonzero(hashes <= np.uint64((2**64 - 1) // one_in))
     return dict(zip(map(str, hashes[sample]), data.events.times[sample].tolist(), strict=True))
 
 

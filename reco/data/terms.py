@@ -61,9 +61,8 @@ def ranges(column: "pd.Series[Any]", edges: Floats) -> Terms:
     names = [f"under {edge:g}" for edge in edges[:1]] or ["known"]
     names += [f"{low:g} to under {high:g}" for low, high in itertools.pairwise(edges)]
     names += [f"{edge:g} and up" for edge in edges[-1:]]
-    return rows, pa.array(names, pa.large_string()).take(
-        np.searchsorted(edges, values[rows], "right")
-    )
+    which = np.searchsorted(edges, values[rows], "right")
+    return rows, pa.array(names, pa.large_string()).take(which)
 
 
 def counted(terms: Terms, height: int) -> tuple[Sparse, "pd.Index[str]"]:

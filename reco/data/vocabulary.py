@@ -79,13 +79,9 @@ class Vocabulary:
         """The index of each id, or -1."""
         if ids is self.ids:
             return np.arange(len(ids), dtype=np.int32)
-        if len(ids) > _MANY and 4 * len(ids) > len(
-            self
-        ):  # pandas would make a Python string of each.
-            found = pc.index_in(
-                pa.array(ids, pa.large_string()), pa.array(self.ids, pa.large_string())
-            )
-            return np.array(found.fill_null(-1))
+        if len(ids) > max(_MANY, len(self) / 4):  # pandas would make a Python string of each.
+            asked, known = (pa.array(one, pa.large_string()) for one in (ids, self.ids))
+            return np.array(pc.index_in(asked, known).fill_null(-1))
         return self.ids.get_indexer(ids).astype(np.int32)
 
     def extended(self, ids: "pd.Index[str]") -> Self:

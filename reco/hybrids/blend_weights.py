@@ -15,6 +15,8 @@ _CANDIDATES_PER_PART = 40
 _TRIALS = 200
 _BEST_TRIALS = 10
 _SMALLEST_WEIGHT = 0.03
+_IDEAL_DCGS = np.cumsum(1 / np.log2(np.arange(2, 12)))
+"""Of a list with one to ten hits."""
 
 
 def learn_weights(parts: list[Scorer], holdout: Holdout, seed: int) -> tuple[float, ...]:
@@ -60,9 +62,7 @@ def _candidates(
         features = np.stack([np.take_along_axis(s, items, axis=1) for s in scores], axis=-1)
         relevant = truth[users[rows]]
         hits = listed & (np.take_along_axis(relevant.toarray(), items, axis=1) > 0)
-        ideal = np.cumsum(1 / np.log2(np.arange(2, 12)))[
-            np.minimum(np.diff(relevant.indptr), 10) - 1
-        ]
+        ideal = _IDEAL_DCGS.take(np.diff(relevant.indptr) - 1, mode="clip")
         useful = hits.any(axis=1)
         features = np.nan_to_num(features[useful], posinf=0, neginf=0)
         return features, listed[useful], (hits / ideal[:, None])[useful]

@@ -2,7 +2,6 @@ from typing import Any, Literal
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
-from threadpoolctl import threadpool_limits
 
 from reco.arrays import Floats, unit_rows, unit_vectors
 from reco.core.fitter import Fitter
@@ -11,7 +10,7 @@ from reco.core.ranking import block_rows
 from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
 from reco.data.queries import Queries
-from reco.executor import map_blocks
+from reco.executor import map_blocks, one_blas_thread
 from reco.hybrids.hybrid import Hybrid, content_or
 from reco.scorers.neighbours import ProfileNeighbours
 
@@ -57,6 +56,6 @@ class MetaLevel(Hybrid):
         if min(sample.shape) == 0:
             return np.zeros((sample.shape[1], 1), np.float32)
         sample = unit_vectors(sample) if isinstance(sample, np.ndarray) else unit_rows(sample)
-        with threadpool_limits(1, "blas"):  # So that the result is the same on any machine.
+        with one_blas_thread():  # So that the result is the same on any machine.
             axes = randomized_svd(sample, self.dimensions, n_iter=2, random_state=self.seed)[2]
         return np.ascontiguousarray(axes.T, np.float32)

@@ -94,11 +94,8 @@ class TwoStage(Hybrid):
                 askers, items, features = source.of(queries.block(rows))
                 hits = truth.block(rows).strengths.toarray()[askers, items] > 0
                 useful = np.bincount(askers, hits) > 0
-                return (
-                    features[useful[askers]],
-                    hits[useful[askers]] * 1.0,
-                    np.bincount(askers)[useful],
-                )
+                kept = useful[askers]
+                return features[kept], hits[kept] * 1.0, np.bincount(askers)[useful]
 
             blocks = map_blocks(block, len(queries), block_rows(queries))
             features, hits, sizes = map(np.concatenate, zip(*blocks, strict=True))
@@ -106,10 +103,6 @@ class TwoStage(Hybrid):
                 fitter.forget(part, past)
             return features, hits, sizes
 
-        key = (
-            self.candidates,
-            self.users,
-            holdout.future.fingerprint,
-            *(part.recipe for part in parts),
-        )
+        recipes = [part.recipe for part in parts]
+        key = self.candidates, self.users, holdout.future.fingerprint, *recipes
         return fitter.shared(("examples", past.fingerprint), key, gather)

@@ -33,18 +33,13 @@ def descend(
     """One pass over the events, each a user, an item and a rating. Changes all weights in place."""
     hidden, inputs, gradient = _buffers(network)
     kept = np.float32(1 - rate * network.regularization)
+    layer_kept = np.float32(1 - _LAYER_DECAY * (1 - kept))
     for event in range(len(events[0])):
         user, item = users[events[0][event]], network.items[events[1][event]]
         step = np.float32(rate) * (events[2][event] - _forward(network, user, item, hidden, inputs))
         _backward(network, user, item, hidden, gradient)
         if event % _LAYER_EVERY == 0:
-            _move_layer(
-                network,
-                hidden,
-                inputs,
-                _LAYER_STEP * step,
-                np.float32(1 - _LAYER_DECAY * (1 - kept)),
-            )
+            _move_layer(network, hidden, inputs, _LAYER_STEP * step, layer_kept)
         _move(user, gradient, step, kept)
         _move(item, gradient[len(user) - 1 :], step, kept)
 

@@ -22,17 +22,17 @@ def pair_hashes(users: Ints, items: Ints, user_hashes: Hashes, item_hashes: Hash
 
 
 @kernel
-def group_by_user(users: Ints, user_count: int) -> tuple[Ints, Ints]:
-    """Where each user's events start, and the order that brings them together: a counting sort."""
-    counts = np.zeros(user_count + 1, np.int32)
-    for user in users:
-        counts[user + 1] += 1
-    starts = np.cumsum(counts)
-    order = np.empty(len(users), np.int32)
+def group_events(groups: Ints, count: int) -> tuple[Ints, Ints]:
+    """Where each group's events start, and the order that brings them together: a counting sort."""
+    sizes = np.zeros(count + 1, np.int32)
+    for group in groups:
+        sizes[group + 1] += 1
+    starts = np.cumsum(sizes)
+    order = np.empty(len(groups), np.int32)
     free = starts.astype(np.int32)
-    for event, user in enumerate(users):
-        order[free[user]] = event
-        free[user] += 1
+    for event, group in enumerate(groups):
+        order[free[group]] = event
+        free[group] += 1
     return starts, order
 
 

@@ -1,4 +1,4 @@
-"""Sixteen floats as one value, for loops too short for the compiler to vectorise well.
+"""A cache line of floats as one value, for loops too short for the compiler to vectorise well.
 
 LLVM maps them onto whatever vector registers the processor has. Arrays are addressed by their flat
 position, without a check.
@@ -12,7 +12,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-WIDTH = 16
+from reco.arrays import LINE
+
+WIDTH = LINE
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, WIDTH)

@@ -104,10 +104,10 @@ def times_dense(left: SparseParts, right: Floats) -> Floats:
 
 @kernel
 def next_term(
-    spread: Floats, current: Floats, earlier: Floats, total: Floats, weight: float
+    image: Floats, current: Floats, earlier: Floats, total: Floats, weight: float
 ) -> None:
-    """Turns `spread`, G @ current, into the next Chebyshev term of 2 G - 1, and adds that."""
-    for row in range(len(spread)):
-        for n in range(spread.shape[1]):
-            spread[row, n] = 4 * spread[row, n] - 2 * current[row, n] - earlier[row, n]
-            total[row, n] += weight * spread[row, n]
+    """Turns `image`, G @ current, into the next Chebyshev term of 2 G - 1, and adds that."""
+    for row in range(len(image)):
+        for n in range(image.shape[1]):
+            image[row, n] = 4 * image[row, n] - 2 * current[row, n] - earlier[row, n]
+            total[row, n] += weight * image[row, n]

@@ -40,10 +40,8 @@ def top_k_sparse(
     longest = int(np.int64(np.diff(starts).max())) if len(items) else 0
     eligible, values, room = allowed.copy(), np.empty(longest, np.float32), room_for(longest, k)
     for row in range(len(items)):
-        taken, ids = (
-            seen[1][seen[0][row] : seen[0][row + 1]],
-            columns[starts[row] : starts[row + 1]],
-        )
+        taken = seen[1][seen[0][row] : seen[0][row + 1]]
+        ids = columns[starts[row] : starts[row + 1]]
         for item in taken:
             eligible[item] = False
         for n in range(len(ids)):

@@ -2,9 +2,8 @@ from math import sqrt
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from scipy.sparse import csr_matrix
-from threadpoolctl import threadpool_limits
 
 from reco.arrays import Bools
 from reco.core.fitter import Fitter
@@ -12,8 +11,9 @@ from reco.core.model import Model
 from reco.core.scorer import Scorer
 from reco.core.search import Search
 from reco.data.dataset import Dataset
-from reco.executor import thread_count
-from reco.scorers.factors import Factors, factor_bytes
+from reco.executor import one_blas_thread, thread_count
+from reco.models.sizes import Size, factor_bytes
+from reco.scorers.factors import Factors
 
 
 class Als(Model):
@@ -24,7 +24,7 @@ class Als(Model):
     """
 
     kind: Literal["als"] = "als"
-    factors: Annotated[int, Field(gt=0, le=4096), Search(16, 192)] = 64
+    factors: Annotated[Size, Search(16, 192)] = 64
     """The length of each latent vector."""
     iterations: PositiveInt = 15
     regularization: Annotated[PositiveFloat | None, Search(2.0, 500.0, start=40)] = None
@@ -42,12 +42,12 @@ class Als(Model):
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         from implicit.cpu.als import AlternatingLeastSquares
 
-        confidences = csr_matrix(data.strengths, copy=True)
-        scale = self.alpha / float(confidences.data.mean()) if confidences.nnz else self.alpha
-        confidences.data = 1 + scale * confidences.data
+        confidence = confidence_per_strength(data, self.alpha)
+        weights = csr_matrix(data.strengths, copy=True)
+        weights.data = 1 + confidence * weights.data  # implicit does not add the one itself.
         regularization = self.regularization or 0.4 * (1 + self.alpha) * noise_level(data)
         # BLAS threads on top of implicit's own make it several times slower.
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             trainer = AlternatingLeastSquares(
                 factors=self.factors,
                 regularization=regularization,
@@ -55,9 +55,14 @@ class Als(Model):
                 num_threads=thread_count(),
                 random_state=self.seed,
             )
-            trainer.fit(confidences, show_progress=False)
+            trainer.fit(weights, show_progress=False)
             item_factors = trainer.item_factors * connected_items(data)[:, None]
-        return Factors.of(item_factors, regularization, scale, data)
+        return Factors.of(item_factors, regularization, confidence, data)
+
+
+def confidence_per_strength(data: Dataset, alpha: float) -> float:
+    """Such that a like of the mean strength has the confidence `alpha`."""
+    return alpha / float(data.strengths.data.mean()) if data.strengths.nnz else alpha
 
 
 def noise_level(data: Dataset) -> float:

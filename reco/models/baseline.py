@@ -8,7 +8,7 @@ from reco.core.model import Model
 from reco.core.scorer import Scorer
 from reco.core.search import Search
 from reco.data.dataset import Dataset
-from reco.scorers.biases import Biases
+from reco.scorers.biases import DAMPING, Biases
 
 
 class RatingModel(Model):
@@ -20,9 +20,9 @@ class Baseline(RatingModel):
     """r(u, i) = the mean + b(u) + b(i) (Koren, 2010). Its lists hold the best-rated items."""
 
     kind: Literal["baseline"] = "baseline"
-    damping: Annotated[NonNegativeFloat, Search(1.0, 30.0)] = 5.0
+    damping: Annotated[NonNegativeFloat, Search(1.0, 30.0)] = DAMPING
     """Each bias is a mean with this many imagined ratings at zero."""
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         unrated = Biases(0.0, np.zeros(len(data.items), np.float32), self.damping)
-        return Biases.of(data, self.damping) or unrated
+        return Biases.shared(data, fitter, self.damping) or unrated

@@ -23,7 +23,8 @@ from reco.data.dataset import Dataset
 from reco.executor import map_blocks
 from reco.kernels.gibbs import draw_effects, draw_rows, gather_evidence, squared_errors
 from reco.models.baseline import RatingModel
-from reco.models.descent import Size, spread_of
+from reco.models.descent import mean_of, spread_of
+from reco.models.sizes import Size
 from reco.scorers.sampled import SampledFactors, standard_ratings, taken_items
 
 # A user's noise starts from everyone's, which counts as this many ratings.
@@ -51,7 +52,7 @@ class BayesianMf(RatingModel):
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         histories, rng = data.histories, np.random.default_rng(self.seed)
         rated = histories.only_rated()
-        mean, spread = float(rated.ratings.mean()) if len(rated.items) else 0.0, spread_of(rated)
+        mean, spread = mean_of(rated), spread_of(rated)
         ratings, taken = standard_ratings(histories, mean, spread), taken_items(histories)
         audiences = unit_rows(transposed(present(taken)))
         described = likeness.by_attributes(data.item_attributes)

@@ -1,7 +1,7 @@
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from scipy.sparse import csr_matrix
 
 from reco.arrays import present
@@ -10,7 +10,8 @@ from reco.core.model import Model
 from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
 from reco.models.als import connected_items
-from reco.scorers.factors import Factors, factor_bytes
+from reco.models.sizes import Size, factor_bytes
+from reco.scorers.factors import Factors
 
 _CONFIDENCE = 5.0
 
@@ -18,11 +19,12 @@ _CONFIDENCE = 5.0
 class Bpr(Model):
     """Factors that rank a liked item above a random other (Rendle et al., 2009), from implicit.
 
-    An asker's vector is fitted to their history by least squares, so a visitor has one too.
+    The other is drawn by its popularity, and an item's vector ends in its bias. An asker's vector
+    is fitted to their history by least squares, so a visitor has one too.
     """
 
     kind: Literal["bpr"] = "bpr"
-    factors: Annotated[int, Field(gt=0, le=4096)] = 64
+    factors: Size = 64
     iterations: PositiveInt = 25
     learning_rate: PositiveFloat = 0.1
     regularization: PositiveFloat = 0.01
@@ -34,6 +36,8 @@ class Bpr(Model):
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         from implicit.cpu.bpr import BayesianPersonalizedRanking
 
+        if not data.strengths.nnz:
+            return Factors.of(np.zeros((len(data.items), 1), np.float32), 1.0, _CONFIDENCE, data)
         trainer = BayesianPersonalizedRanking(
             factors=self.factors,
             learning_rate=self.learning_rate,
@@ -42,8 +46,7 @@ class Bpr(Model):
             num_threads=1,  # Its threads race, which would make each fit differ.
             random_state=self.seed,
         )
-        if not data.strengths.nnz:
-            return Factors.of(np.zeros((len(data.items), 1), np.float32), 1.0, _CONFIDENCE, data)
+        # A sorted copy, or implicit would sort the dataset's own indices in place.
         trainer.fit(csr_matrix(present(data.strengths).sorted_indices()), show_progress=False)
         factors = trainer.item_factors * connected_items(data)[:, None]
         # About the mean eigenvalue of their Gram matrix, so that the weak directions stay weak.

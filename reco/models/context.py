@@ -50,16 +50,15 @@ class Context(Model):
         keys = pd.DataFrame({"trait": cells.col[liked], "pair": events.pairs[cells.row[liked]]})
         keys = keys.drop_duplicates()
         likes = count_matrix(keys["trait"].to_numpy(), keys["pair"].to_numpy() % shape[1], *shape)
-        shifts = self._shifts(data, cells.row, cells.col, shape[0])
+        shifts = self._shifts(data, Biases.shared(data, fitter), cells.row, cells.col, shape[0])
         return Occasions(base, traits, likes, self.weight, self.smoothing, *shifts)
 
     def _occasions(self, data: Dataset) -> tuple[pd.DataFrame, Ints]:
         """The distinct occasions, and which of them each event had."""
         table = data.context
         if data.timed:  # The calendar's traits change only every six hours.
-            table = table.assign(
-                timestamp=(data.events.times.view("M8[us]")).astype("M8[6h]").astype("M8[s]")
-            )
+            quarters = data.events.times.view("M8[us]").astype("M8[6h]")
+            table = table.assign(timestamp=quarters.astype("M8[s]"))
         codes = table.groupby(list(table.columns), dropna=False, observed=True).ngroup().to_numpy()
         occasions = with_calendar(table.iloc[np.unique(codes, return_index=True)[1]])
         for name in set(self.fields or ()) - set(occasions.columns):
@@ -69,16 +68,15 @@ class Context(Model):
         return occasions[list(self.fields or occasions.columns)].astype("str"), codes
 
     def _shifts(
-        self, data: Dataset, events: Ints, traits: Ints, count: int
+        self, data: Dataset, biases: Biases | None, events: Ints, traits: Ints, count: int
     ) -> tuple[float, Floats, Sparse, Sparse]:
         """By backfitting damped means to what the biases leave of each event's rating."""
-        log, biases = data.events, Biases.of(data)
+        log = data.events
         rated = ~np.isnan(log.ratings)
         left = np.zeros(len(data))
         if biases:
-            left = np.nan_to_num(
-                log.ratings - biases.predict(Queries(data.histories), log.rows, log.items)
-            )
+            expected = biases.predict(Queries(data.histories), log.rows, log.items)
+            left = np.nan_to_num(log.ratings - expected)
         offset = float(left[rated].mean()) if rated.any() else 0.0
         left -= offset
         events, traits = events[rated[events]], traits[rated[events]].astype(np.int64)
@@ -93,10 +91,8 @@ class Context(Model):
         step = 1 / max(np.bincount(events).max(initial=1), 1)
         for _ in range(_ROUNDS * round(1 / step)):
             for (keys, groups), shift in zip(cells, shifts, strict=True):
-                target = damped_means(
-                    groups, left[events] + shift[groups], len(keys), self.smoothing
-                )
-                change = step * (target - shift)
+                own = left[events] + shift[groups]
+                change = step * (damped_means(groups, own, len(keys), self.smoothing) - shift)
                 shift += change
                 left -= np.bincount(events, change[groups], len(left))
         by_trait, by_item, by_user = (

@@ -11,7 +11,8 @@ from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
 from reco.data.terms import count_matrix
 from reco.kernels.similarity import RATIO, Measure
-from reco.scorers.item_item import ItemItem, neighbour_bytes
+from reco.models.sizes import neighbour_bytes
+from reco.scorers.item_item import ItemItem
 from reco.scorers.similarity import all_nearest
 
 

@@ -29,9 +29,9 @@ class Demographic(Model):
     """Each group has this many imagined members with everybody's taste."""
 
     def missing(self, data: Dataset) -> str | None:
-        return (
-            None if len(data.user_attributes.columns) else "a table that describes users (--users)"
-        )
+        if not len(data.user_attributes.columns):
+            return "a table that describes users (--users)"
+        return None
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         table, active = data.user_attributes, data.histories.lengths > 0

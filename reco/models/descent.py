@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from reco.arrays import Floats
 from reco.core.search import Search
@@ -11,8 +11,6 @@ from reco.data.histories import Histories
 from reco.errors import InputError
 from reco.kernels.descent import Network, descend
 from reco.models.baseline import RatingModel
-
-Size = Annotated[int, Field(gt=0, le=4096)]
 
 
 class Descent(RatingModel):
@@ -25,9 +23,8 @@ class Descent(RatingModel):
     seed: NonNegativeInt = 0
 
     def rates(self, spread: float) -> Floats:
-        return (np.linspace(1, 0.1, self.iterations) * self.learning_rate / spread).astype(
-            np.float32
-        )
+        falling = np.linspace(1, 0.1, self.iterations)
+        return (falling * self.learning_rate / spread).astype(np.float32)
 
     def trained(
         self, rated: Histories, factors: int, hidden: int, offset: float, span: float = 0.0
@@ -54,5 +51,9 @@ class Descent(RatingModel):
         return network
 
 
+def mean_of(rated: Histories) -> float:
+    return float(rated.ratings.mean()) if len(rated.items) else 0.0
+
+
 def spread_of(rated: Histories) -> float:
-    return float(rated.ratings.std()) or 1.0 if len(rated.items) else 1.0
+    return (float(rated.ratings.std()) or 1.0) if len(rated.items) else 1.0

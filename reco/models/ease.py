@@ -23,12 +23,18 @@ from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.executor import map_blocks
 from reco.kernels.similarity import RATIO, Measure
-from reco.scorers.item_item import ItemItem, neighbour_bytes
+from reco.models.sizes import neighbour_bytes
+from reco.scorers.item_item import ItemItem
 from reco.scorers.linear import DenseWeights
 from reco.scorers.products import multiply
 from reco.scorers.similarity import all_nearest
 
-_BLOCK, _SOLVED, _KEPT = 600, 60, 200
+_BLOCK = 600
+"""Neighbours in a block."""
+_SOLVED = 60
+"""A block solves for its nearest quarter, or else for so many."""
+_KEPT = 200
+"""Weights of each solved item."""
 
 
 class Ease(Model):
@@ -56,9 +62,8 @@ class Ease(Model):
         return super().bytes_needed(data) + own
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
-        likes = data.strengths * np.float32(
-            1 / max(data.strengths.data.mean(), 1) if data.strengths.nnz else 1
-        )
+        usual = max(data.strengths.data.mean(), 1) if data.strengths.nnz else 1
+        likes = data.strengths * np.float32(1 / usual)
         by_item = transposed(likes)
         users, items = (np.flatnonzero(np.diff(side.indptr)) for side in (likes, by_item))
         scales = (np.maximum(row_norms(by_item), 1e-3) ** (-2 * self.rarity)).astype(np.float32)

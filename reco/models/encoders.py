@@ -16,6 +16,7 @@ from platformdirs import user_cache_path
 
 from reco.arrays import Floats
 from reco.errors import InputError
+from reco.executor import blocks_of
 
 _IMAGE_FILE = r"(?i).*\.(jpe?g|png|webp|gif|bmp|tiff?)"
 _BATCH = 256
@@ -51,9 +52,7 @@ def encode_images(encoder: str, paths: "pd.Series[str]") -> Floats:
 
         model, prepare = _image_model(encoder)
         with torch.inference_mode():
-            groups = (
-                batch[at : at + _IMAGES_AT_ONCE] for at in range(0, len(batch), _IMAGES_AT_ONCE)
-            )
+            groups = (batch[rows] for rows in blocks_of(len(batch), _IMAGES_AT_ONCE))
             tensors = (torch.stack([prepare(_image(path)) for path in group]) for group in groups)
             return np.concatenate([model(tensor).numpy() for tensor in tensors])
 

@@ -12,7 +12,7 @@ from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.executor import map_blocks
 from reco.kernels.products import times_dense
-from reco.scorers.factors import factor_bytes
+from reco.models.sizes import factor_bytes
 from reco.scorers.linear import Filter
 
 _LARGEST_RANK = 384

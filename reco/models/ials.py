@@ -3,7 +3,7 @@ from math import sqrt
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from reco.arrays import Floats, Sparse, SparseParts, lined, padded, row_block
 from reco.core.fitter import Fitter
@@ -13,8 +13,9 @@ from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.executor import blocks_of, map_blocks, one_blas_thread, spread
 from reco.kernels.factors import Ridges, solve_rows
-from reco.models.als import connected_items, noise_level
-from reco.scorers.factors import Factors, confidences, factor_bytes, gram_of
+from reco.models.als import confidence_per_strength, connected_items, noise_level
+from reco.models.sizes import Size, factor_bytes
+from reco.scorers.factors import Factors, confidences, gram_of
 
 _FEWEST_BLOCKS, _ROWS_AT_ONCE = 8, 8192
 
@@ -29,7 +30,7 @@ class Ials(Model):
     spreads = True
 
     kind: Literal["ials"] = "ials"
-    factors: Annotated[int, Field(gt=0, le=4096), Search(16, 192)] = 64
+    factors: Annotated[Size, Search(16, 192)] = 64
     iterations: PositiveInt = 6
     regularization: Annotated[PositiveFloat | None, Search(1e-4, 0.3, start=0.01)] = None
     """By default it follows the data's density, as for `als`."""
@@ -46,12 +47,11 @@ class Ials(Model):
         return super().bytes_needed(data) + 2 * factor_bytes(data, self.factors)
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
-        likes, rng = data.strengths, np.random.default_rng(self.seed)
-        confidence = self.alpha / float(likes.data.mean()) if likes.nnz else self.alpha
+        rng = np.random.default_rng(self.seed)
+        confidence = confidence_per_strength(data, self.alpha)
         ridge = self.ridge(data)
-        by_user, by_item = (
-            _blocks(side, confidence, ridge, self.alpha) for side in (likes, data.strengths_by_item)
-        )
+        by_user = _blocks(data.strengths, confidence, ridge, self.alpha)
+        by_item = _blocks(data.strengths_by_item, confidence, ridge, self.alpha)
         users = np.zeros((len(data.users), self.factors), np.float32)
         items = rng.random((len(data.items), self.factors), np.float32)
         items -= 0.5
@@ -103,17 +103,18 @@ def _half_step(
 
     That changes no score, and spares each step of each row a product with that matrix.
     """
-    spreads, axes = np.linalg.eigh(gram_of(others))
+    eigenvalues, axes = np.linalg.eigh(gram_of(others))
     axes, turned = padded(axes), lined(*others.shape)
     map_blocks(lambda rows: np.matmul(others[rows], axes, turned[rows]), len(others), _ROWS_AT_ONCE)
     parts = [(block, vectors[block.rows]) for block in blocks]
-    solved = spread(_solved, parts, turned, axes, padded(np.maximum(spreads, 0)[None])[0], steps)
-    return np.concatenate(solved), turned[:, : len(spreads)]
+    diagonal = padded(np.maximum(eigenvalues, 0)[None])[0]
+    solved = spread(_solved, parts, turned, axes, diagonal, steps)
+    return np.concatenate(solved), turned[:, : len(eigenvalues)]
 
 
 def _solved(
-    block: _Block, start: Floats, others: Floats, axes: Floats, spreads: Floats, steps: int
+    block: _Block, start: Floats, others: Floats, axes: Floats, diagonal: Floats, steps: int
 ) -> Floats:
-    vectors, ridges = start @ axes, Ridges(spreads, np.ones_like(spreads), block.ridges)
+    vectors, ridges = start @ axes, Ridges(diagonal, np.ones_like(diagonal), block.ridges)
     solve_rows(block.weights, block.targets, ridges, others, vectors, steps)
     return vectors[:, : len(axes)]

@@ -8,7 +8,8 @@ from reco.core.scorer import Scorer
 from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.models.knn import Knn
-from reco.scorers.item_item import ItemItem, neighbour_bytes
+from reco.models.sizes import neighbour_bytes
+from reco.scorers.item_item import ItemItem
 from reco.scorers.similarity import all_nearest
 
 
@@ -25,11 +26,11 @@ class ItemKnn(Knn):
         return super().bytes_needed(data) + neighbour_bytes(data, self.neighbours)
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
-        similarity, ratings = self.measures(data, of_items=True, usual_shrinkage=20.0)
+        similarity, ratings = self.measures(data, fitter, of_items=True, usual_shrinkage=20.0)
         if similarity.name == "cosine" and not self.weighting:
             rows, columns = data.strengths_by_item, data.strengths
         else:
-            columns = transposed(rows := similarity.rows(data.histories))
-        return ItemItem(
-            all_nearest(rows, columns, similarity.measure(rows), self.neighbours), ratings
-        )
+            rows = similarity.rows(data.histories)
+            columns = transposed(rows)
+        weights = all_nearest(rows, columns, similarity.measure(rows), self.neighbours)
+        return ItemItem(weights, ratings)

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt, model_validator
 
 from reco.arrays import transposed
+from reco.core.fitter import Fitter
 from reco.core.model import Model
 from reco.core.search import Search
 from reco.data.dataset import Dataset
@@ -41,10 +42,11 @@ class Knn(Model):
         return None
 
     def measures(
-        self, data: Dataset, of_items: bool, usual_shrinkage: float
+        self, data: Dataset, fitter: Fitter, of_items: bool, usual_shrinkage: float
     ) -> tuple[Similarity, RatingNeighbours | None]:
         """The similarity for lists, and the predictor of ratings."""
-        scale, biases = data.scale, Biases.of(data) if data.scale else None
+        scale = data.scale
+        biases = Biases.shared(data, fitter) if scale else None
         item_means = row_means(transposed(data.histories.rated)) if scale else np.zeros(0, "f")
 
         def similarity(name: Name) -> Similarity:
@@ -64,6 +66,5 @@ class Knn(Model):
         if biases is None:
             return for_lists, None
         for_ratings = for_lists if self.similarity else similarity("baseline_pearson")
-        return for_lists, RatingNeighbours(
-            for_ratings, self.prediction, self.neighbours, data.histories
-        )
+        ratings = RatingNeighbours(for_ratings, self.prediction, self.neighbours, data.histories)
+        return for_lists, ratings

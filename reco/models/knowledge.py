@@ -52,9 +52,8 @@ class Knowledge(Model):
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         table, ids = data.item_attributes, data.items.ids
-        traits = Traits.of(
-            table[[n for n in table.columns if kind_of(table[n]) != "text"]], fewest=2
-        )
+        shareable = [name for name in table.columns if kind_of(table[name]) != "text"]
+        traits = Traits.of(table[shareable], fewest=2)
         features = traits.matrix(table)
         rarities = np.log1p(len(table) / np.maximum(features.sum(axis=0), 1))
 

@@ -8,7 +8,8 @@ from scipy.special import logit
 from reco.core.fitter import Fitter
 from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
-from reco.models.descent import Descent, Size, spread_of
+from reco.models.descent import Descent, spread_of
+from reco.models.sizes import Size
 from reco.scorers.network import Embeddings
 
 

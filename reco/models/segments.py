@@ -37,19 +37,16 @@ class Segments(Model):
         active = np.diff(data.strengths.indptr) > 0
         likelihoods = data.strengths @ log_tastes + log_sizes
         members = np.bincount(likelihoods[active].argmax(axis=1), minlength=self.segments)
-        kept = np.flatnonzero(members >= min(_FEWEST_MEMBERS, members.max()))[
-            : max(members.sum(), 1)
-        ]
+        large = members >= min(_FEWEST_MEMBERS, members.max())
+        kept = np.flatnonzero(large) if members.any() else np.array([0])
         of_event = likelihoods[:, kept].argmax(axis=1)[data.events.rows]
         parts = tuple(fitter.fit(self.model, data.where(of_event == n)) for n in range(len(kept)))
         return Segmented(log_sizes[kept], np.ascontiguousarray(log_tastes[:, kept]), parts)
 
     def _mixture(self, likes: Sparse) -> tuple[Floats, Floats]:
         # A long history would pin its user to the first segment that they happen to fall in.
-        lengths = np.maximum(row_sums(likes), 1e-9)
-        likes = with_values(
-            likes, likes.data * per_cell(likes, np.minimum(_MOST_EVIDENCE / lengths, 1))
-        )
+        scales = np.minimum(_MOST_EVIDENCE / np.maximum(row_sums(likes), 1e-9), 1)
+        likes = with_values(likes, likes.data * per_cell(likes, scales))
         active, overall = np.diff(likes.indptr) > 0, likes.sum(axis=0)[:, None] + 1e-3
         rng = np.random.default_rng(self.seed)
         shares = rng.dirichlet(np.full(self.segments, 5.0), likes.shape[0]).astype(np.float32)

@@ -11,9 +11,10 @@ from reco.core.search import Search
 from reco.data.dataset import Dataset
 from reco.data.timing import places
 from reco.executor import map_blocks
-from reco.kernels.events import group_by_user
+from reco.kernels.events import group_events
 from reco.kernels.sequences import followers
-from reco.scorers.item_item import ItemItem, neighbour_bytes
+from reco.models.sizes import neighbour_bytes
+from reco.scorers.item_item import ItemItem
 
 
 class Sequence(Model):
@@ -46,7 +47,7 @@ class Sequence(Model):
         strengths = np.minimum(liked.weights, 1)
         log = liked.rows, liked.items, np.sqrt(strengths), places(liked)
         popularity = np.bincount(liked.items, strengths, len(data.items)).astype(np.float32) + 1
-        starts, order = group_by_user(liked.items, len(data.items))
+        starts, order = group_events(liked.items, len(data.items))
         divisors, count = popularity ** np.float32(self.beta), min(self.neighbours, len(data.items))
 
         def search(block: slice) -> tuple[Ints, Floats]:
@@ -55,8 +56,7 @@ class Sequence(Model):
                 log, occurrences, self.window, self.reach, self.backward, divisors, count
             )
 
-        items, weights = map(
-            np.concatenate, zip(*map_blocks(search, len(divisors), 256), strict=True)
-        )
+        blocks = map_blocks(search, len(divisors), 256)
+        items, weights = map(np.concatenate, zip(*blocks, strict=True))
         weights /= popularity[:, None] ** self.alpha
         return ItemItem(sparse_where(items >= 0, items, weights, len(divisors)))

@@ -26,9 +26,9 @@ class Social(Model):
     """The most of a list that friends may decide."""
 
     def missing(self, data: Dataset) -> str | None:
-        return (
-            "links between friends (--friends)" if data.friends is None else self.base.missing(data)
-        )
+        if data.friends is None:
+            return "links between friends (--friends)"
+        return self.base.missing(data)
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         assert data.friends is not None

@@ -8,7 +8,8 @@ from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
 from reco.data.histories import Histories
 from reco.data.queries import Queries
-from reco.models.descent import Descent, Size
+from reco.models.descent import Descent, mean_of
+from reco.models.sizes import Size
 from reco.scorers.factors import RatingFactors
 
 _CHOICES = (2, 5, 10, 20, 50, 100)
@@ -36,7 +37,7 @@ class Svd(Descent):
         return self._fit(rated, _CHOICES[int(np.argmin(errors))]).remembering(data)
 
     def _fit(self, rated: Histories, factors: int) -> RatingFactors:
-        mean = float(rated.ratings.mean()) if len(rated.items) else 0.0
+        mean = mean_of(rated)
         network = self.trained(rated, factors, hidden=0, offset=mean)
         vectors, offsets = network.items, mean + network.items[:, -1]
         vectors[:, -1] = 1

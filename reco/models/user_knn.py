@@ -22,7 +22,7 @@ class UserKnn(Knn):
     """How many similar users speak for each asker."""
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
-        similarity, ratings = self.measures(data, of_items=False, usual_shrinkage=10.0)
+        similarity, ratings = self.measures(data, fitter, of_items=False, usual_shrinkage=10.0)
         rows, count = similarity.rows(data.histories), min(self.neighbours, len(data.users))
         sizes = similarity.sizes(rows)
         return Neighbours(data.strengths, similarity, transposed(rows), sizes, count, ratings)

@@ -1,19 +1,21 @@
 """The plain part of a rating: the mean, plus how the item and the user lean."""
 
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
+from typing import Self
 
 import numpy as np
 
 from reco.arrays import Floats, Ints, Sparse, present, row_sums, sparse
+from reco.core.fitter import Fitter
 from reco.core.reasons import Shares, completed
 from reco.core.scorer import Scorer, Scores
 from reco.data.dataset import Dataset
 from reco.data.histories import Histories
 from reco.data.queries import Queries
 
+DAMPING = 5.0
+
 _ROUNDS = 5
-_LATEST: "WeakKeyDictionary[Dataset, Biases]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,29 +28,28 @@ class Biases(Scorer):
     """Each bias is a mean with this many imagined ratings at zero."""
 
     @classmethod
-    def of(cls, data: Dataset, damping: float = 5.0) -> "Biases | None":
+    def of(cls, data: Dataset, damping: float = DAMPING) -> Self | None:
         """By alternating damped means. None for data without ratings."""
-        if data not in _LATEST or _LATEST[data].damping != damping:  # Many models start from them.
-            if not len((rated := data.histories.only_rated()).items):
-                return None
-            _LATEST[data] = cls._fitted(rated, damping)
-        return _LATEST[data]
-
-    @staticmethod
-    def _fitted(rated: Histories, damping: float) -> "Biases":
+        rated = data.histories.only_rated()
+        if not len(rated.items):
+            return None
         mean = float(rated.ratings.mean(dtype=np.float64))
-        cells = sparse(
-            rated.starts, rated.items, rated.ratings - np.float32(mean), rated.item_count
-        )
-        ones, item_biases = present(cells), np.zeros(rated.item_count, np.float32)
-        totals, sizes = (
-            (row_sums(matrix), np.ones(len(rated), np.float32) @ matrix) for matrix in (cells, ones)
-        )
-        users, items = (np.maximum(size + np.float32(damping), 1e-9) for size in sizes)
+        centred = rated.ratings - np.float32(mean)
+        cells = sparse(rated.starts, rated.items, centred, rated.item_count)
+        # Sparse products spare each round the gathering that `damped_means` would need.
+        ones, everyone = present(cells), np.ones(len(rated), np.float32)
+        user_totals, user_sizes = row_sums(cells), _damped(row_sums(ones), damping)
+        item_totals, item_sizes = everyone @ cells, _damped(everyone @ ones, damping)
+        item_biases = np.zeros(rated.item_count, np.float32)
         for _ in range(_ROUNDS):
-            user_biases = (totals[0] - ones @ item_biases) / users
-            item_biases = (totals[1] - user_biases @ ones) / items
-        return Biases(mean, item_biases, damping)
+            user_biases = (user_totals - ones @ item_biases) / user_sizes
+            item_biases = (item_totals - user_biases @ ones) / item_sizes
+        return cls(mean, item_biases, damping)
+
+    @classmethod
+    def shared(cls, data: Dataset, fitter: Fitter, damping: float = DAMPING) -> Self | None:
+        """As `of`, but once for the many models that start from them."""
+        return fitter.shared("biases", (data.fingerprint, damping), lambda: cls.of(data, damping))
 
     def score(self, queries: Queries) -> Scores:
         return self.mean + self._user_biases(queries.histories)[:, None] + self.item_biases
@@ -77,5 +78,9 @@ class Biases(Scorer):
 
 
 def damped_means(groups: Ints, values: Floats, count: int, damping: float) -> Floats:
-    sizes = np.maximum(np.bincount(groups, minlength=count) + damping, 1e-9)
+    sizes = _damped(np.bincount(groups, minlength=count), damping)
     return np.asarray(np.bincount(groups, values, count) / sizes, np.float32)
+
+
+def _damped(sizes: Floats | Ints, damping: float) -> Floats:
+    return np.asarray(np.maximum(sizes + damping, 1e-9))

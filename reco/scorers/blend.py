@@ -28,10 +28,11 @@ class Blend(Scorer):
         return total
 
     def explain(self, query: Queries, items: Ints) -> list[Shares]:
-        parts = zip(self.parts, self.weights, self.names, strict=True)
-        return [
-            s for p, w, name in parts if w for s in explain_standardised(p, query, items, w, name)
-        ]
+        shares = []
+        for part, weight, name in zip(self.parts, self.weights, self.names, strict=True):
+            if weight:
+                shares += explain_standardised(part, query, items, weight, name)
+        return shares
 
     @property
     def predicts_ratings(self) -> bool:

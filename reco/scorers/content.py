@@ -68,11 +68,9 @@ class Knowledge(Content):
 
     def score(self, queries: Queries) -> Scores:
         alike = super().score(queries)
-        return (
-            alike + multiply(self._fired(queries), self._items_by_rule)
-            if len(self.rules)
-            else alike
-        )
+        if not len(self.rules):
+            return alike
+        return alike + multiply(self._fired(queries), self._items_by_rule)
 
     def explain(self, query: Queries, items: Ints) -> list[Shares]:
         fired = _by_term("rule", self._fired(query), self.outcomes, self.rules, items)

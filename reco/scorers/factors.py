@@ -1,7 +1,7 @@
-"""Scores as dot products of latent vectors, with the asker's vector solved from their history."""
+"""Scores and ratings as dot products of latent factors, the asker's found by least squares."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -15,57 +15,20 @@ from reco.arrays import (
     parts_of,
     present,
     sparse_where,
-    unit_vectors,
     with_values,
 )
 from reco.core.reasons import Shares
-from reco.core.scorer import NO_OPINION, Scorer, Scores
+from reco.core.scorer import Scores
 from reco.data.dataset import Dataset
 from reco.data.histories import Histories
 from reco.data.queries import Queries
 from reco.executor import map_blocks
 from reco.kernels.factors import Ridges, solve_rows
 from reco.kernels.shortlists import TILE, best_of_dots
+from reco.scorers.latent import Latent, LatentRatings
 
 # A ridge is that of a history this much longer, so that a few ratings decide little.
 _IMAGINED_RATINGS = 10
-
-
-@dataclass(frozen=True, eq=False)
-class Latent(Scorer):
-    """A vector per item, and a way from a history to the asker's vector."""
-
-    item_vectors: Floats
-    user_vectors: Floats
-    """What `solve` gives for each history in the dataset named by `fingerprint`."""
-    fingerprint: str
-
-    @abstractmethod
-    def solve(self, histories: Histories) -> Floats: ...
-
-    def remembering(self, data: Dataset) -> Self:
-        blocks = map_blocks(
-            lambda rows: self.solve(data.histories.block(rows)), len(data.users), 2048
-        )
-        return replace(self, user_vectors=np.concatenate(blocks), fingerprint=data.fingerprint)
-
-    def profiles(self, queries: Queries) -> Floats:
-        if queries.users is None or queries.fingerprint != self.fingerprint:
-            return self.solve(queries.histories)
-        vectors = np.zeros((len(queries), self.item_vectors.shape[1]), np.float32)
-        vectors[queries.users >= 0] = self.user_vectors[queries.users[queries.users >= 0]]
-        return vectors
-
-    def score(self, queries: Queries) -> Floats:
-        vectors = self.profiles(queries)
-        scores = vectors @ self._by_factor
-        scores[~vectors.any(axis=1)] = NO_OPINION
-        return scores
-
-    @cached_property
-    def _by_factor(self) -> Floats:
-        """BLAS multiplies by this layout a fifth faster."""
-        return np.ascontiguousarray(self.item_vectors.T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +40,8 @@ class LeastSquares(Latent):
         """The weights W as rows by items, a target t for each of their cells, and the ridges."""
 
     def solve(self, histories: Histories) -> Floats:
-        (weights, targets, ridges), size = self.system(histories), self.item_vectors.shape[1]
+        weights, targets, ridges = self.system(histories)
+        size = self.item_vectors.shape[1]
         vectors = np.zeros((len(histories), self._padded.shape[1]), np.float32)
         base, slope = padded(np.stack([ridges.base, ridges.slope]))
         ridges = ridges._replace(base=base, slope=slope)
@@ -113,11 +77,10 @@ class Factors(LeastSquares):
         data: Dataset,
         per_like: float = 0,
     ) -> Self:
-        spreads, axes = np.linalg.eigh(gram_of(item_factors))
-        scales = 1 / (np.maximum(spreads, 0) + ridge)
-        vectors = item_factors.astype(np.float32, copy=False) @ (axes * np.sqrt(scales)).astype(
-            np.float32
-        )
+        eigenvalues, axes = np.linalg.eigh(gram_of(item_factors))
+        scales = 1 / (np.maximum(eigenvalues, 0) + ridge)
+        whitening = (axes * np.sqrt(scales)).astype(np.float32)
+        vectors = item_factors.astype(np.float32, copy=False) @ whitening
         slope = (per_like * scales).astype(np.float32) if per_like else None
         return cls(vectors, vectors[:0], "", confidence, slope).remembering(data)
 
@@ -141,7 +104,7 @@ class Factors(LeastSquares):
 
 
 @dataclass(frozen=True, eq=False)
-class RatingVectors(Latent):
+class RatingVectors(LatentRatings):
     """r(u, i) = offset(i) + x . z(i), where z ends in a one, so that x ends in the user's bias."""
 
     offsets: Floats
@@ -149,18 +112,8 @@ class RatingVectors(Latent):
     def score(self, queries: Queries) -> Floats:
         return super().score(queries) + self.offsets
 
-    def similar(self, queries: Queries) -> Scores:
-        return cosines(self.item_vectors[:, :-1], queries)
-
-    @property
-    def predicts_ratings(self) -> bool:
-        return True
-
     def predict(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
-        def solve(block: slice) -> Floats:
-            return self.profiles(queries.block(block))
-
-        users = np.concatenate(map_blocks(solve, len(queries), 2048))
+        users = self._profiles_in_blocks(queries, 2048)
 
         def dot(pairs: slice) -> Floats:
             x, z = users[rows[pairs]], self.item_vectors[items[pairs]]
@@ -183,11 +136,8 @@ class RatingFactors(RatingVectors, LeastSquares):
     def explain(self, query: Queries, items: Ints) -> list[Shares]:
         usual = np.median(self.offsets)
         rated = Shares.single("rated", self.offsets[items] - usual)
-        return [
-            *super().explain(query, items),
-            rated,
-            Shares.single("other", np.full(len(items), usual)),
-        ]
+        other = Shares.single("other", np.full(len(items), usual))
+        return [*super().explain(query, items), rated, other]
 
 
 def gram_of(vectors: Floats) -> Floats:
@@ -199,14 +149,3 @@ def confidences(likes: Sparse, confidence: float) -> tuple[Sparse, Floats]:
     """Each like's weight above that of its absence, and its target. A faded one aims lower."""
     weights = with_values(likes, confidence * likes.data)
     return weights, np.minimum(likes.data, 1) + weights.data
-
-
-def factor_bytes(data: Dataset, factors: int) -> float:
-    return 8.0 * factors * (len(data.users) + 3 * len(data.items))
-
-
-def cosines(item_vectors: Floats, queries: Queries) -> Floats:
-    """Between the one item of each history and all items."""
-    directions = unit_vectors(item_vectors)
-    scores = directions[queries.histories.items] @ directions.T
-    return np.where(scores == 0, NO_OPINION, scores)

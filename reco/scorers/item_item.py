@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from reco.arrays import Floats, Ints, Sparse
 from reco.core.reasons import Shares
 from reco.core.scorer import Scorer, Scores
-from reco.data.dataset import Dataset
 from reco.data.queries import Queries
 from reco.scorers.products import multiply, shortlisted
 from reco.scorers.rating_neighbours import RatingNeighbours
@@ -36,8 +35,3 @@ class ItemItem(Scorer):
     def predict(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
         assert self.ratings is not None
         return self.ratings.predict(queries, rows, items)
-
-
-def neighbour_bytes(data: Dataset, neighbours: int) -> float:
-    """For finding and keeping so many of each item."""
-    return 28.0 * len(data.items) * min(neighbours, len(data.items))

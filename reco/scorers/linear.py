@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from reco.arrays import Floats, Ints, Sparse, parts_of, sparse, transposed, with_values
+from reco.arrays import Floats, Ints, Sparse, parts_of, per_cell, sparse, transposed, with_values
 from reco.core.reasons import Shares
 from reco.core.scorer import NO_OPINION, Scorer
 from reco.data.queries import Queries
+from reco.executor import blocks_of
 from reco.kernels.products import next_term, times_dense
 from reco.scorers.products import multiply
 
@@ -27,9 +28,7 @@ class Linear(Scorer):
     def explain(self, query: Queries, items: Ints) -> list[Shares]:
         liked = query.histories.strengths
         apart = sparse(np.arange(liked.nnz + 1), liked.indices, liked.data, liked.shape[1])
-        blocks = [
-            self.apply(apart[at : at + 128])[:, items] for at in range(0, max(liked.nnz, 1), 128)
-        ]
+        blocks = [self.apply(apart[rows])[:, items] for rows in blocks_of(liked.nnz, 128)]
         return [Shares("item", liked.indices, np.concatenate(blocks).T)]
 
 
@@ -48,7 +47,7 @@ class DenseWeights(Linear):
             scores = through.toarray() @ self.right
         else:
             scores = times_dense(parts_of(through), self.right)
-        own = np.repeat(np.arange(len(scores)), np.diff(rows.indptr)), rows.indices
+        own = per_cell(rows, np.arange(len(scores))), rows.indices
         scores[own] -= rows.data * self.diagonal[rows.indices]
         return scores
 
@@ -85,9 +84,9 @@ class Filter(Linear):
         total = np.zeros_like(current)
         for coefficient in self.coefficients[2:]:
             users = times_dense(parts_of(self.graph), current)
-            spread = times_dense(parts_of(self._by_item), users)
-            next_term(spread, current, earlier, total, coefficient)
-            earlier, current = current, spread
+            image = times_dense(parts_of(self._by_item), users)
+            next_term(image, current, earlier, total, coefficient)
+            earlier, current = current, image
         return total
 
     @cached_property

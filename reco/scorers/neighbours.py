@@ -63,10 +63,9 @@ class People(Scorer):
         asked = _signatures(queries.histories.strengths)
         at = np.minimum(np.searchsorted(stored, asked), len(stored) - 1)
         twins = np.where(stored[at] == asked, order[at], -1) if len(stored) else at * 0 - 1
-        known = (
-            twins if queries.users is None else np.where(queries.users < 0, twins, queries.users)
-        )
-        return known.astype(np.int32)
+        if queries.users is not None:
+            twins = np.where(queries.users < 0, twins, queries.users)
+        return twins.astype(np.int32)
 
     @cached_property
     def _signatures(self) -> tuple[Hashes, Ints]:

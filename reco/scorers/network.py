@@ -6,16 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from reco.arrays import Floats, Ints, parts_of, with_values
-from reco.core.scorer import NO_OPINION, Scores
+from reco.core.scorer import NO_OPINION
 from reco.data.histories import Histories
 from reco.data.queries import Queries
-from reco.executor import map_blocks
 from reco.kernels.descent import Network, embed, forward, forward_all
-from reco.scorers.factors import Latent, cosines
+from reco.scorers.latent import LatentRatings
 
 
 @dataclass(frozen=True, eq=False)
-class Embeddings(Latent):
+class Embeddings(LatentRatings):
     """The asker's embedding is learned from their ratings, with the rest of the network fixed."""
 
     layer: Floats
@@ -38,16 +37,8 @@ class Embeddings(Latent):
         scores[~users.any(axis=1)] = NO_OPINION
         return scores + np.float32(self.low)
 
-    def similar(self, queries: Queries) -> Scores:
-        return cosines(self.item_vectors[:, :-1], queries)
-
-    @property
-    def predicts_ratings(self) -> bool:
-        return True
-
     def predict(self, queries: Queries, rows: Ints, items: Ints) -> Floats:
-        blocks = map_blocks(lambda block: self.profiles(queries.block(block)), len(queries), 256)
-        users = np.concatenate(blocks)
+        users = self._profiles_in_blocks(queries, 256)
         ratings = self.low + forward(self.network, users, rows.astype(int), items.astype(int))
         known = np.any(users, axis=1).take(rows) & np.any(self.item_vectors, axis=1).take(items)
         return np.where(known, ratings, np.nan)

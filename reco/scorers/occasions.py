@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
-from reco.arrays import Bools, Floats, Ints, Sparse, sparse
+from reco.arrays import Bools, Floats, Ints, Sparse
 from reco.core.reasons import FEWEST_PEOPLE, Shares, completed
 from reco.core.scorer import NO_OPINION, Scorer, Scores, as_dense
 from reco.core.standard import explain_standardised, standardised
@@ -87,10 +88,7 @@ class Occasions(Scorer):
 
     def _traits(self, queries: Queries) -> Sparse:
         if queries.context is None:
-            nothing = np.zeros(0, np.int32)
-            return sparse(
-                np.zeros(len(queries) + 1, np.int32), nothing, nothing * 1.0, len(self.traits.names)
-            )
+            return csr_array((len(queries), len(self.traits.names)), dtype=np.float32)
         return self.traits.matrix(with_calendar(queries.context))
 
 

@@ -40,9 +40,8 @@ class Interleaved(Scorer):
         shares = []
         for n, part in enumerate(self.parts):
             scores = turns[n] * (turns.argmax(axis=0) == n)
-            shares += apportioned(
-                explain_standardised(part, query, items, name=self.names[n]), scores
-            )
+            own = explain_standardised(part, query, items, name=self.names[n])
+            shares += apportioned(own, scores)
         return shares
 
     @property
@@ -79,10 +78,8 @@ class Refined(Scorer):
         return sparse_where(items >= 0, items, (within + tiers - ranks // self.tier), width)
 
     def explain(self, query: Queries, items: Ints) -> list[Shares]:
-        parts = zip((self.first, self.second), self.names, strict=True)
-        shares = [
-            s for part, name in parts for s in explain_standardised(part, query, items, name=name)
-        ]
+        shares = explain_standardised(self.first, query, items, name=self.names[0])
+        shares += explain_standardised(self.second, query, items, name=self.names[1])
         return apportioned(shares, as_dense(self.score(query), 0)[0, items])
 
     @property

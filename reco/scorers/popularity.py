@@ -20,9 +20,9 @@ class Popularity(Scorer):
 
     def shortlist(self, queries: Queries) -> Scores:
         """The leading items, with one to spare for each in the asker's history."""
-        order = (
-            self._order if queries.allowed is None else self._order[queries.allowed[self._order]]
-        )
+        order = self._order
+        if queries.allowed is not None:
+            order = order[queries.allowed[order]]
         lengths = np.minimum(queries.length + queries.histories.lengths, len(order))
         starts = starts_of(lengths)
         items = order[np.arange(starts[-1]) - np.repeat(starts[:-1], lengths)]

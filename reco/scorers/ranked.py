@@ -52,11 +52,8 @@ class Candidates(Fitted):
             ranks[rows, items] = depth
             np.put_along_axis(ranks, top.items, np.arange(depth), axis=1)
             columns += [values, one[rows, top.items[rows, 0]] - values, ranks[rows, items]]
-        return (
-            rows,
-            items,
-            np.column_stack([*columns, self.signals.of(queries, rows, items)]).astype(np.float32),
-        )
+        columns.append(self.signals.of(queries, rows, items))
+        return rows, items, np.column_stack(columns).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +69,8 @@ class Ranked(Scorer):
     def score(self, queries: Queries) -> Scores:
         rows, items, features = self._candidates.of(queries)
         odds = np.exp(self._predict(features))
-        return sparse(
-            starts_of(np.bincount(rows, minlength=len(queries))),
-            items,
-            odds,
-            queries.histories.item_count,
-        )
+        starts = starts_of(np.bincount(rows, minlength=len(queries)))
+        return sparse(starts, items, odds, queries.histories.item_count)
 
     def similar(self, queries: Queries) -> Scores:
         return self.blend.score(queries)
@@ -85,21 +78,18 @@ class Ranked(Scorer):
     def explain(self, query: Queries, items: Ints) -> list[Shares]:
         """Each feature's Shapley value, with those of a part shared among the part's causes."""
         _, listed, features = self._candidates.of(query)
-        at = np.minimum(np.searchsorted(listed, items), len(listed) - 1)
         if not len(listed):
             return completed([], np.zeros(len(items)))
+        at = np.minimum(np.searchsorted(listed, items), len(listed) - 1)
         values, parts = self._predict(features[at], pred_contrib=True), self.blend.parts
-        of_scores = (
-            values[:, : _PER_PART * (len(parts) + 1)].reshape(len(items), -1, _PER_PART).sum(axis=2)
-        )
+        first_signal = _PER_PART * (len(parts) + 1)
+        of_scores = values[:, :first_signal].reshape(len(items), -1, _PER_PART).sum(axis=2)
         credits = np.maximum(of_scores[:, :-1] + of_scores[:, -1:] / len(parts), 1e-6)
         shares = []
         for part, name, credit in zip(parts, self.blend.names, credits.T, strict=True):
             shares += apportioned(explain_standardised(part, query, items, name=name), credit)
-        of_signals = values[:, of_scores[0].size * _PER_PART : -1].T
-        shares += [
-            Shares.single(*signal) for signal in zip(self.signals.kinds, of_signals, strict=True)
-        ]
+        for kind, amounts in zip(self.signals.kinds, values[:, first_signal:-1].T, strict=True):
+            shares.append(Shares.single(kind, amounts))
         return apportioned(shares, np.exp(values.sum(axis=1)) * (listed[at] == items))
 
     @property

@@ -54,11 +54,8 @@ class RatingNeighbours(Fitted):
             own = np.full(len(asking), -1) if queries.users is None else queries.users
         order = np.argsort(anchors, kind="stable")
         distinct, counts = np.unique(anchors, return_counts=True)
-        left, starts, targets = (
-            compared[distinct],
-            starts_of(counts),
-            targets[order].astype(np.int64),
-        )
+        left, starts = compared[distinct], starts_of(counts)
+        targets = targets[order].astype(np.int64)
         own, right = own[distinct].astype(np.int32), parts_of(self._columns)
         measure = self.similarity.measure(left, self._sizes)._replace(counted=True)
         prior = _PRIOR_WEIGHT if self.prediction == "baseline" else 0.0

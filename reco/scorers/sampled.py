@@ -30,7 +30,8 @@ class SampledFactors(RatingVectors):
     def solve(self, histories: Histories) -> Floats:
         rated, taken = standard_ratings(histories, self.mean, self.spread), taken_items(histories)
         still = np.zeros((len(histories), self.items.shape[2]), np.float32)
-        evidence, vectors = (np.empty((*still.shape, still.shape[1]), np.float32), still.copy()), []
+        evidence = np.empty((*still.shape, still.shape[1]), np.float32), still.copy()
+        vectors = []
         for n, noise in enumerate(self.noises):
             priors = times_dense(parts_of(taken), self.effects[n]) + self.centres[n]
             gather_evidence(parts_of(rated), np.full(rated.nnz, noise), self.items[n], *evidence)
@@ -44,6 +45,5 @@ def standard_ratings(histories: Histories, mean: float, spread: float) -> Sparse
 
 def taken_items(histories: Histories) -> Sparse:
     """Which items a user chose says something of them, whatever they thought of each."""
-    return unit_rows(
-        histories.matrix(np.ones(len(histories.items)), np.ones(len(histories.items), bool))
-    )
+    count = len(histories.items)
+    return unit_rows(histories.matrix(np.ones(count), np.ones(count, bool)))

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reco.arrays import Floats, Ints
+from reco.arrays import Ints
 from reco.core.reasons import Shares
 from reco.core.scorer import Scorer, Scores, as_dense
+from reco.core.standard import no_opinions
 from reco.data.queries import Queries
 
 
@@ -21,16 +22,17 @@ class Seeded(Scorer):
         if not self.alike:
             return self.scorer.score(seeds)
         asked = np.flatnonzero(seeds.histories.lengths)
-        scores: Floats = np.full((len(queries), seeds.histories.item_count), -np.inf, np.float32)
+        scores = no_opinions(queries)
         if len(asked):
             scores[asked] = as_dense(self.scorer.similar(seeds.take(asked)))
         return scores
 
     def explain(self, query: Queries, items: Ints) -> list[Shares]:
-        seeds = self._seeds(query).histories.items
+        seeds = self._seeds(query)
         if not self.alike:
-            return self.scorer.explain(self._seeds(query), items)
-        return [Shares("item", seeds, np.ones((len(items), len(seeds))))]
+            return self.scorer.explain(seeds, items)
+        liked = seeds.histories.items
+        return [Shares("item", liked, np.ones((len(items), len(liked))))]
 
     def _seeds(self, queries: Queries) -> Queries:
         seeds = queries.histories.where(queries.histories.liked)

@@ -18,16 +18,8 @@ _TRENDS = (0.002, 0.02, 0.15)
 _ERAS = 48
 _MOST_NUMBERS = 6
 _LATEST = 10
-_OF_PAIRS: tuple[Kind, ...] = (
-    "other",
-    "other",
-    "other",
-    "other",
-    "new",
-    "new",
-    "trending",
-    "other",
-)
+_OF_PAIRS: tuple[Kind, ...] = ("other", "other", "other", "other")
+_OF_TIMED_PAIRS: tuple[Kind, ...] = (*_OF_PAIRS, "new", "new", "trending", "other")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +56,7 @@ class Signals(Fitted):
                 ("trending", trend - trend.max()),
                 ("trending", trend - np.log(0.1 + likes)),
             ]
-        of_pairs = _OF_PAIRS if data.timed else _OF_PAIRS[:4]
+        of_pairs = _OF_TIMED_PAIRS if data.timed else _OF_PAIRS
         return cls(
             np.column_stack([values for _, values in columns]).astype(np.float32),
             (*(kind for kind, _ in columns), *of_pairs),
@@ -78,28 +70,24 @@ class Signals(Fitted):
         ends, width = histories.starts[1:], len(popularity)
         latest = histories.stretches(np.maximum(histories.starts[:-1], ends - _LATEST), ends)
         # Ties in time fall by hash, so they may cut the latest short but tell nothing.
-        usual = np.bincount(latest.rows, popularity[latest.items], len(latest)) / np.maximum(
-            latest.lengths, 1
-        )
+        totals = np.bincount(latest.rows, popularity[latest.items], len(latest))
+        usual = totals / np.maximum(latest.lengths, 1)
         last = np.append(histories.times, 0)[ends - 1]
 
         order = np.argsort(histories.pairs)
         keys, asked = np.append(histories.pairs[order], -1), rows.astype(np.int64) * width + items
         at = np.searchsorted(keys[:-1], asked)
         taken, event = keys[at] == asked, np.append(order, -1)[at]
+        days_since = (last[rows] - np.append(histories.times, 0)[event]) / timing.DAY
         columns = [
             np.log1p(histories.lengths)[rows],
             popularity[items] - usual[rows],
             np.where(taken, np.append(histories.weights, 0)[event], 0),
-            np.where(
-                taken, (last[rows] - np.append(histories.times, 0)[event]) / timing.DAY, np.nan
-            ),
+            np.where(taken, days_since, np.nan),
         ]
         if len(self.era_ends):
-            now, era = (
-                self.era_ends[-1],
-                np.minimum(np.searchsorted(self.era_ends, last), len(self.era_ends) - 1),
-            )
+            now = self.era_ends[-1]
+            era = np.minimum(np.searchsorted(self.era_ends, last), len(self.era_ends) - 1)
             columns += [
                 (now - self.first_seen[items]) / timing.DAY,
                 (last[rows] - self.first_seen[items]) / timing.DAY,

@@ -122,12 +122,10 @@ class Similarity(Fitted):
             by_user = per_cell(rated, row_means(rated))
             means = by_user if self.of_items else self.item_means[rated.indices]
             return with_values(rated, rated.data - means)
+        if self.name == "rating_cosine":
+            return rated
         # The other formulas ignore a shift, and small numbers keep their sums exact.
-        return (
-            rated
-            if self.name == "rating_cosine"
-            else with_values(rated, rated.data - self.midpoint)
-        )
+        return with_values(rated, rated.data - self.midpoint)
 
 
 def row_means(matrix: Sparse) -> Floats:

@@ -45,16 +45,15 @@ class Traits(Fitted):
         rows: list[Ints] = [np.zeros(0, np.int64)]
         names = [pd.Series([], dtype="str")]
         for column, edges in zip(self.columns, self.edges, strict=True):
-            if column in table:
-                try:
-                    cells = table[column]
-                    at, values = (
-                        terms.members(cells) if edges is None else terms.ranges(cells, edges)
-                    )
-                except ValueError:
-                    raise InputError(f"'{column}' takes numbers.") from None
-                rows.append(at)
-                names.append(f"{column.replace('_', ' ')}: " + pd.Series(values, dtype="str"))
+            if column not in table:
+                continue
+            cells = table[column]
+            try:
+                at, values = terms.members(cells) if edges is None else terms.ranges(cells, edges)
+            except ValueError:
+                raise InputError(f"'{column}' takes numbers.") from None
+            rows.append(at)
+            names.append(f"{column.replace('_', ' ')}: " + pd.Series(values, dtype="str"))
         return np.concatenate(rows), pd.Index(pd.concat(names), dtype="str")
 
     @cached_property

@@ -127,13 +127,13 @@ class Auto(Model):
                 starts = [start for start in earlier if start.kind == model.kind]
                 study = Study(model, starts, data, self.objective == "ndcg", self.seed)
                 study.attempt(judge, fitter)
-                studies += [study] * (study.best.quality > -inf)
+                if study.best.quality > -inf:
+                    studies.append(study)
 
         def due(study: Study) -> float:
-            best = max(other.best.quality for other in studies)
-            ratio = (
-                study.best.quality / best if best > 0 else (best / (study.best.quality or -1)) ** 10
-            )
+            own, best = study.best.quality, max(other.best.quality for other in studies)
+            # Errors, which are negative, lie far closer together than the qualities of lists.
+            ratio = own / best if best > 0 else (best / (own or -1)) ** 10
             spent = len(study.attempts) if self.trials else study.seconds
             return float(spent / max(ratio, 0.3) ** 3)
 

@@ -106,9 +106,9 @@ class RatingFinals:
         if len(parts) < 2:
             return [bests[0]]
         errors = np.column_stack([judge.errors(part.model) for part in parts]) / np.sqrt(judge.size)
-        weights = nnls(
-            np.vstack([errors, np.full(len(parts), 1e3)]), np.append(np.zeros(judge.size), 1e3)
-        )[0]
+        # One heavy equation more holds the weights' sum at one.
+        system = np.vstack([errors, np.full(len(parts), 1e3)])
+        weights = nnls(system, np.append(np.zeros(judge.size), 1e3))[0]
         blend = _weighted(parts, (weights.round(3) * (weights > 0.02)).tolist())
         return [
             bests[0],

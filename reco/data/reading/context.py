@@ -32,9 +32,8 @@ def read_context(
         worded = is_text(glance) or glance.type == "bool"
         if at not in taken and tidy(name) and worded and _are_few_words(words_in(glance)):
             values = words_in(table.cells.column(at))
-            if _are_few_words(values) and (
-                not whole or tells_apart(len(values.categories), len(values))
-            ):
+            telling = not whole or tells_apart(len(values.categories), len(values))
+            if telling and _are_few_words(values):
                 found[tidy(name)] = values
     return found
 

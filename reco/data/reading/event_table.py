@@ -76,5 +76,5 @@ def _how_to_name(role: str, table: Table) -> str:
         )
     return (
         f"{table.name} has no {role} column that reco knows. Its columns are: "
-        f"{', '.join(names[:30])[:500]}. Name it with --column {role}=NAME. {other_shapes}"
+        f"{table.listed_names}. Name it with --column {role}=NAME. {other_shapes}"
     )

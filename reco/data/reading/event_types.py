@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reco.arrays import Floats, Ints
+from reco.arrays import Floats, Ints, pair_keys
 from reco.data.reading.roles import plain
 from reco.kernels.events import settle_returns
 
@@ -57,7 +57,7 @@ def settled(users: Ints, items: Ints, times: Ints | None, weights: Floats, units
     """Weights by which a return also takes back the views that led to its purchase."""
     if not (weights < 0).any():
         return weights
-    pairs = users.astype(np.int64) << 32 | items
+    pairs = pair_keys(users, items)
     rows = np.flatnonzero(pd.Series(pairs).isin(pairs[weights < 0]))
     moments = np.zeros(len(rows)) if times is None else times[rows]
     rows = rows[np.lexsort((units[rows], -weights[rows], moments, pairs[rows]))]
@@ -75,7 +75,7 @@ def settled_after(earlier: Sequence[Any], later: Sequence[Any], units: Floats) -
     taken_back = later[3] < 0
     if not taken_back.any():
         return np.asarray(later[3])
-    old, new = (side[0].astype(np.int64) << 32 | side[1] for side in (earlier, later))
+    old, new = pair_keys(*earlier[:2]), pair_keys(*later[:2])
     sizes = pd.Series(np.abs(units[taken_back])).groupby(new[taken_back]).min().reindex(old)
     near = sizes.notna().to_numpy()
     *where, weights, size = (column[near] for column in (*earlier, sizes.to_numpy()))

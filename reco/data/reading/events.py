@@ -79,9 +79,8 @@ def events_in(
         faults["weight too large"] = np.abs(amounts.values) > _LARGEST
     if units is not None:
         faults[WEIGHTLESS] = units == 0
-    bad = reduce(
-        np.logical_or, (fault for fault in faults.values() if fault.any()), faults["no user"]
-    )
+    occurring = (fault for fault in faults.values() if fault.any())
+    bad = reduce(np.logical_or, occurring, faults["no user"])
     rows = ~bad if bad.any() else slice(None)
 
     weights = _weights(amounts.values if amounts else None, units)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reco.arrays import Sparse, sparse, starts_of
+from reco.arrays import Sparse, present
 from reco.data.reading.columns.ids import parse_ids
 from reco.data.reading.roles import FRIEND_ROLES, find_columns
 from reco.data.reading.settings import FriendSource
 from reco.data.reading.sources import read_table
 from reco.data.reading.sources.header import Wanted
+from reco.data.terms import count_matrix
 from reco.data.vocabulary import Vocabulary
 from reco.errors import InputError
 
@@ -28,14 +29,12 @@ def read_links(source: FriendSource, known: "pd.Index[str]") -> Links:
     if len(at) < 2 and len(table.names) != 2:
         raise InputError(
             f"{table.name} has no user and friend columns that reco knows. Its columns are: "
-            f"{', '.join(table.names[:30])[:500]}. Name them with `columns` in reco.toml."
+            f"{table.listed_names}. Name them with `columns` in reco.toml."
         )
     first = at.get("user", 1 - at.get("friend", 1))
-    columns = [
-        parse_ids(table.cells.column(n), table.where(n))
-        for n in (first, at.get("friend", 1 - first))
-    ]
-    users, friends = (column.ids[column.codes] for column in columns)
+    second = at.get("friend", 1 - first)
+    users = parse_ids(table.cells.column(first), table.where(first)).by_row
+    friends = parse_ids(table.cells.column(second), table.where(second)).by_row
     usable = (users != "") & (friends != "") & (users != friends)
     users, friends = users[usable], friends[usable]
     if len(known) and not known.isin(users.append(friends).unique()).any():
@@ -49,9 +48,6 @@ def read_links(source: FriendSource, known: "pd.Index[str]") -> Links:
 
 def link_matrix(tables: list[Links], users: Vocabulary) -> Sparse:
     """Users by users, with a one in a user's row for each of their friends."""
-    keys = [
-        users.find(t.users).astype(np.int64) * len(users) + users.find(t.friends) for t in tables
-    ]
-    rows, friends = np.divmod(np.unique(np.concatenate(keys)), len(users))
-    starts = starts_of(np.bincount(rows, minlength=len(users)))
-    return sparse(starts, friends, np.ones(len(friends), np.float32), len(users))
+    rows = np.concatenate([users.find(table.users) for table in tables])
+    friends = np.concatenate([users.find(table.friends) for table in tables])
+    return present(count_matrix(rows, friends, len(users), len(users)))

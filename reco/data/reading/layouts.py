@@ -41,10 +41,8 @@ def unfold_wide(table: Table, settings: EventSource) -> Table:
             "If its first row is no header, set `header` to false."
         )
 
-    if (
-        pc.count_distinct(plain_column(row_ids).cast(pa.string())).as_py()
-        < len(row_ids) - row_ids.null_count
-    ):
+    distinct_ids = pc.count_distinct(plain_column(row_ids).cast(pa.string())).as_py()
+    if distinct_ids < len(row_ids) - row_ids.null_count:
         raise InputError(
             f"{table.name} has several rows for one {down}. If its first column holds ratings and "
             f"not ids, say so with --column {down}="

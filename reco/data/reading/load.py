@@ -41,15 +41,15 @@ def read_dataset(settings: DataSettings) -> Dataset:
         part for source in sources for part in read_parts(settings.completed(source), settings)
     ]
     _check_times(parts)
-    user_ids = _distinct(part.users.used for part in parts)
-    item_ids = _distinct(part.items.used for part in parts)
+    user_ids = _chained(part.users.used for part in parts)
+    item_ids = _chained(part.items.used for part in parts)
 
     item_tables = _side_tables("item", settings.items, item_ids, parts, settings)
     user_tables = _side_tables("user", settings.users, user_ids, parts, settings)
     links = [read_links(settings.completed(source), user_ids) for source in settings.friends]
     linked = (ids for table in links for ids in (table.users, table.friends))
-    users = Vocabulary.of(_distinct([user_ids, *(table.ids for table in user_tables), *linked]))
-    items = Vocabulary.of(_distinct([item_ids, *(table.ids for table in item_tables)]))
+    users = Vocabulary.of(_chained([user_ids, *(table.ids for table in user_tables), *linked]))
+    items = Vocabulary.of(_chained([item_ids, *(table.ids for table in item_tables)]))
 
     user_indices, item_indices = in_parallel(
         lambda: _end_to_end([part.users.indices(users) for part in parts]),
@@ -60,9 +60,8 @@ def read_dataset(settings: DataSettings) -> Dataset:
     if weights is not None and times is not None and (weights < 0).any():
         dated = (times % int(DAY) == 0) & (times > 0)
         # A return that has only a date came after that day's purchases.
-        times = (
-            times if dated.all() else np.where(dated & (weights < 0), times + int(DAY) - 1, times)
-        )
+        if not dated.all():
+            times = np.where(dated & (weights < 0), times + int(DAY) - 1, times)
     if weights is not None and units is not None:
         weights = settled(user_indices, item_indices, times, weights, units)
     data = Dataset.build(
@@ -123,7 +122,7 @@ def _side_tables(
     ]
 
 
-def _distinct(groups: Iterable["pd.Index[str]"]) -> "pd.Index[str]":
+def _chained(groups: Iterable["pd.Index[str]"]) -> "pd.Index[str]":
     first, *others = groups
     return first.append(others) if others else first
 

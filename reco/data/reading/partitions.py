@@ -19,6 +19,7 @@ from reco.data.reading.roles import tidy
 from reco.data.reading.settings import DataSettings, EventSource
 from reco.data.reading.sources.database import is_database
 from reco.data.reading.sources.files import File, files_at
+from reco.data.reading.sources.parquet import PARQUET_SUFFIXES
 from reco.errors import InputError
 from reco.executor import cluster, spread
 
@@ -68,7 +69,7 @@ def _partitions(source: EventSource) -> list[File]:
     ):
         return []
     files = files_at(origin)
-    return files if all(file.name.lower().endswith((".parquet", ".pq")) for file in files) else []
+    return files if all(file.name.lower().endswith(PARQUET_SUFFIXES) for file in files) else []
 
 
 def _read(file: File, source: EventSource, settings: DataSettings) -> tuple[Events, set[str]]:

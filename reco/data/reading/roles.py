@@ -129,11 +129,9 @@ def _matches(names: list[str], free: Sequence[int], role: str, roles: Roles) -> 
 def find_column(source: str, names: list[str], wanted: str | int) -> int:
     """By its name, or by its position from 1."""
     text = str(wanted)
-    matches = [at for at, name in enumerate(names) if name == wanted] or [
-        at
-        for at, name in enumerate(names)
-        if isinstance(wanted, str) and plain(name) == plain(text)
-    ]
+    matches = [at for at, name in enumerate(names) if name == wanted]
+    if not matches and isinstance(wanted, str):
+        matches = [at for at, name in enumerate(names) if plain(name) == plain(wanted)]
     if len(matches) == 1:
         return matches[0]
     if matches:

@@ -135,15 +135,14 @@ def _read(source: Source, roles: Roles, entity: Entity) -> tuple[Table, list[int
     if not choices:
         raise InputError(
             f"{table.name} has no {entity} column that reco knows. Its columns are: "
-            f"{', '.join(table.names[:30])[:500]}. Name it with `columns`, or give all their names "
+            f"{table.listed_names}. Name it with `columns`, or give all their names "
             "with `header`, in reco.toml."
         )
     return table, choices
 
 
 def _ids(table: Table, at: int) -> TextIndex:
-    column = parse_ids(table.cells.column(at), table.where(at))
-    return column.ids[column.codes]
+    return parse_ids(table.cells.column(at), table.where(at)).by_row
 
 
 def _shared(first: TextIndex, second: TextIndex) -> int:

@@ -23,20 +23,21 @@ class IdColumn:
     """Whether some ids may have no row."""
 
     def where(self, rows: Bools | slice) -> "IdColumn":
-        return IdColumn(
-            self.ids, self.codes[rows], not isinstance(rows, slice) or not len(self.codes)
-        )
+        thinned = not isinstance(rows, slice) or not len(self.codes)
+        return IdColumn(self.ids, self.codes[rows], thinned)
 
     def holds(self, text: str) -> Bools:
         return spread(np.asarray(self.ids == text), self.codes)
 
     @property
+    def by_row(self) -> "pd.Index[str]":
+        return self.ids[self.codes]
+
+    @property
     def used(self) -> "pd.Index[str]":
-        return (
-            self.ids[np.bincount(self.codes, minlength=len(self.ids)) > 0]
-            if self.thinned
-            else self.ids
-        )
+        if not self.thinned:
+            return self.ids
+        return self.ids[np.bincount(self.codes, minlength=len(self.ids)) > 0]
 
     def indices(self, vocabulary: Vocabulary) -> Ints:
         return vocabulary.find(self.ids).take(self.codes, mode="clip")

@@ -14,11 +14,11 @@ from pandas.tseries.api import guess_datetime_format
 from reco.arrays import Floats, Ints
 from reco.data.reading.columns.cells import Parsed, distinct, is_missing, is_text, plain_column
 from reco.data.reading.columns.numbers import numbers_in
+from reco.data.timing import DAY
 from reco.errors import InputError
 
 _NO_TIME = np.iinfo(np.int64).min
-_DAY = 86_400e6
-_LIMITS = -25_567 * _DAY, 84_006 * _DAY  # The years 1900 and 2200.
+_LIMITS = -25_567 * DAY, 84_006 * DAY  # The years 1900 and 2200.
 _MOST_SPELLINGS = 20
 _TWELVE_HOURS = re.compile(r"(?<![\d:])(\d\d?)(:[\d:.]+)? ?([aApP])\.?[mM]\b\.?")
 # Hours from UTC, for the names that mean one zone only.
@@ -38,14 +38,12 @@ def parse_times(
             return _checked(_with_format(texts, spelling), is_missing(texts)).take(codes)
         except ValueError as error:
             raise InputError(f"`time_format`: {error}.") from None
-    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+    if is_text(column):
         column = _typed_if_regular(column)
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         exact = column.cast(pa.timestamp("us"), safe=False).cast(pa.int64())
-        return _checked(
-            (exact.fill_null(_NO_TIME) if exact.null_count else exact).to_numpy(),
-            column.is_null().to_numpy(),
-        )
+        filled = exact.fill_null(_NO_TIME) if exact.null_count else exact
+        return _checked(filled.to_numpy(), column.is_null().to_numpy())
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         numbers = column.to_numpy()
         times, unit = _from_numbers(numbers, where)
@@ -153,9 +151,8 @@ def _on_24_hours(texts: "pd.Series[str]") -> "pd.Series[str]":
 
 def _with_offsets(texts: "pd.Series[str]") -> "pd.Series[str]":
     texts = texts.str.replace(r" ?([+-]\d\d:?\d\d) [A-Z]{3,4}$", r"\1", regex=True)
-    texts = texts.str.replace(
-        r"^(\d\d/[A-Za-z]{3}/\d{4}):", r"\1 ", regex=True
-    )  # Web servers' logs.
+    # Web servers' logs have a colon between the date and the time.
+    texts = texts.str.replace(r"^(\d\d/[A-Za-z]{3}/\d{4}):", r"\1 ", regex=True)
     zones = texts.str[-5:].str.replace(r"^.*[^A-Z]", "", regex=True).unique()
     for zone in set(zones) & set(_ZONES):
         texts = texts.str.replace(rf"[ ]?\b{zone}$", f"{_ZONES[zone]:+03}:00", regex=True)
@@ -186,12 +183,9 @@ def _from_local(texts: "pd.Series[str]", where: str, day_first: bool | None) -> 
 def _in_order(texts: "pd.Series[str]", day_first: bool) -> Ints:
     times = np.full(len(texts), _NO_TIME)
     # pandas finds no format for a two-digit year.
-    texts = texts.str.replace(
-        r"^(\d\d?[./-]\w{1,3}[./-])([0-4]\d)($|\s)", r"\g<1>20\2\3", regex=True
-    )
-    texts = texts.str.replace(
-        r"^(\d\d?[./-]\w{1,3}[./-])([5-9]\d)($|\s)", r"\g<1>19\2\3", regex=True
-    )
+    for century, decades in (("20", "0-4"), ("19", "5-9")):
+        short_year = rf"^(\d\d?[./-]\w{{1,3}}[./-])([{decades}]\d)($|\s)"
+        texts = texts.str.replace(short_year, rf"\g<1>{century}\2\3", regex=True)
     shapes = texts.str.replace(r"\d+", "0", regex=True).str.replace(r"[A-Za-z]+", "a", regex=True)
     for shape in shapes.value_counts().index[:_MOST_SPELLINGS]:
         alike = (shapes == shape).to_numpy()

@@ -18,7 +18,7 @@ from reco.data.reading.sources.files import File, as_utf8, files_at
 from reco.data.reading.sources.header import Wanted
 from reco.data.reading.sources.item_lists import read_item_lists
 from reco.data.reading.sources.json_lines import read_json_lines
-from reco.data.reading.sources.parquet import read_parquet
+from reco.data.reading.sources.parquet import PARQUET_SUFFIXES, read_parquet
 from reco.data.reading.sources.table import Table
 from reco.data.reading.sources.workbook import read_workbook
 from reco.errors import InputError
@@ -65,7 +65,7 @@ def _read_files(location: Location, files: Sequence[File], wanted: Wanted) -> Ta
 def _read_file(file: File, wanted: Wanted) -> Table | None:
     """None for an empty file, as Spark writes for an empty partition."""
     suffix, content = file.read()
-    if suffix in (".parquet", ".pq"):
+    if suffix in PARQUET_SUFFIXES:
         table = read_parquet(file.name, content)
     elif suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
         table = read_workbook(file.name, content, wanted)

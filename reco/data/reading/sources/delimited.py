@@ -61,11 +61,10 @@ def _quoting(content: bytes, delimiter: str) -> dict[str, Any]:
     """Standard, unless the file shows what standard quoting never writes."""
     if delimiter == DOUBLE_COLON or b'"' not in content:
         return {"quote_char": False}
-    quoted = {"quote_char": '"', "newlines_in_values": True}
     inside = rb'[^"\r\n\t]'
     if delimiter == "\t" and re.search(rb'[\t\n]"' + inside + rb'+"' + inside, content):
         return {"quote_char": False}
-    return quoted
+    return {"quote_char": '"', "newlines_in_values": True}
 
 
 def _parse(

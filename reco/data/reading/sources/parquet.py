@@ -7,6 +7,8 @@ from reco.data.reading.limits import check_columns, check_expansion
 from reco.data.reading.sources.table import Table
 from reco.errors import InputError
 
+PARQUET_SUFFIXES = (".parquet", ".pq")
+
 
 def read_parquet(name: str, content: bytes) -> Table:
     try:

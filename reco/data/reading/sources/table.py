@@ -83,6 +83,11 @@ class Table:
     def names(self) -> list[str]:
         return list(self.cells.column_names)
 
+    @property
+    def listed_names(self) -> str:
+        """For a message, so cut short."""
+        return ", ".join(self.names[:30])[:500]
+
     def where(self, column: int) -> str:
         return f"{self.name}, column '{self.cells.field(column).name}'"
 
