@@ -46,6 +46,7 @@ class Model(BaseModel):
     """For a model of another package: those for which `auto` tries it."""
 
     kind: str
+    """The name by which settings and commands know the model."""
     half_life_days: Annotated[PositiveFloat | None, Search(0.003, 4.0, of_period=True)] = None
     """In training, an event counts half for each so many days before the last."""
     recent_days: Annotated[PositiveFloat | None, Search(1e-5, 4.0, of_period=True)] = None

@@ -15,6 +15,7 @@ class Cascade(Hybrid):
 
     kind: Literal["cascade"] = "cascade"
     first: AnyModel = Field(default_factory=lambda: as_model("als"))
+    """The model whose ranking is cut into tiers."""
     second: AnyModel | None = None
     """By default `tfidf`, or `item_knn` when there is no item text."""
     tier: PositiveInt = 10

@@ -25,6 +25,7 @@ class FeatureAugmentation(Hybrid):
     source: AnyModel | None = None
     """By default `tfidf`, or `item_knn` when there is no item text."""
     model: AnyModel = Field(default_factory=lambda: as_model("als"))
+    """What is fitted on the filled-out histories, and makes the lists."""
     added: PositiveInt = 5
     """How many items join each history."""
     weight: PositiveFloat = 0.3

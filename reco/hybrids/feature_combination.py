@@ -29,6 +29,7 @@ class FeatureCombination(Hybrid):
     model: AnyModel = Field(
         default_factory=lambda: as_model({"kind": "item_knn", "min_support": 1})
     )
+    """What is fitted on the users and the terms together."""
     content: AnyModel | None = None
     """`tfidf` or `knowledge`. By default `tfidf`, or none when there is no item text."""
     weight: PositiveFloat = 2.0

@@ -28,9 +28,11 @@ class MetaLevel(Hybrid):
     source: AnyModel | None = None
     """By default `tfidf`, or `als` when there is no item text."""
     neighbours: PositiveInt = 50
+    """How many similar users speak for each asker."""
     dimensions: PositiveInt = 128
     """Profiles are reduced to this many, by SVD."""
     seed: NonNegativeInt = 0
+    """Of the randomised SVD."""
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
         return {"source": content_or("als", data)}

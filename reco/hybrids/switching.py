@@ -16,6 +16,7 @@ class Switching(Hybrid):
 
     kind: Literal["switching"] = "switching"
     warm: AnyModel = Field(default_factory=lambda: as_model("als"))
+    """The model for the askers and the items that have enough likes."""
     cold: AnyModel | None = None
     """By default `tfidf`, or `item_knn` when there is no item text."""
     min_user_likes: NonNegativeInt = 3

@@ -42,14 +42,17 @@ class TwoStage(Hybrid):
     parts: Annotated[tuple[AnyModel, ...], Field(min_length=1)] | None = None
     """By default `ease`, `item_knn`, and given their data `sequence` and `tfidf`."""
     candidates: PositiveInt = 100
+    """How many of the parts' blend the trees order. Each part adds an eighth as many at most."""
     windows: PositiveInt = 2
     """How many times the latest events are held out, each time from what the last left."""
     users: PositiveInt = 5000
     """The most to learn from in each window."""
     trees: PositiveInt = 200
+    """Rounds of boosting."""
     method: Method | None = None
     """How events are held out. By default, as the pipeline would."""
     seed: NonNegativeInt = 0
+    """Of the features that each tree may use."""
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
         return {"parts": possible(["ease", "item_knn", "sequence", "tfidf"], data)}

@@ -26,6 +26,7 @@ class Weighted(Hybrid):
     weights: tuple[NonNegativeFloat, ...] | None = None
     """One per part, in place of learned ones."""
     seed: NonNegativeInt = 0
+    """Of the random search for the weights."""
 
     @model_validator(mode="after")
     def _check_weights(self) -> Self:

@@ -27,11 +27,13 @@ class Als(Model):
     factors: Annotated[Size, Search(16, 192)] = 64
     """The length of each latent vector."""
     iterations: PositiveInt = 15
+    """How many times the users' vectors and then the items' are solved."""
     regularization: Annotated[PositiveFloat | None, Search(2.0, 500.0, start=40)] = None
     """By default it follows the data's density, so that only patterns above the noise survive."""
     alpha: Annotated[PositiveFloat, Search(0.5, 50.0)] = 5.0
     """How much more a like counts than its absence."""
     seed: NonNegativeInt = 0
+    """Of the random starting vectors."""
 
     def seconds(self, data: Dataset) -> float:
         return len(data) / 2e5

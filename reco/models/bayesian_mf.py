@@ -41,10 +41,13 @@ class BayesianMf(RatingModel):
 
     kind: Literal["bayesian_mf"] = "bayesian_mf"
     factors: Annotated[Size, Search(7, 31)] = 15
+    """The length of each latent vector."""
     iterations: Annotated[PositiveInt, Search(100, 600)] = 150
+    """Sweeps of the Gibbs sampler."""
     draws: Annotated[PositiveInt, Search(30, 100)] = 40
     """How many are kept, from the last three quarters of the iterations."""
     seed: NonNegativeInt = 0
+    """Of the sampler's draws."""
 
     def seconds(self, data: Dataset) -> float:
         return self.iterations * len(data) / 2e6

@@ -25,10 +25,15 @@ class Bpr(Model):
 
     kind: Literal["bpr"] = "bpr"
     factors: Size = 64
+    """The length of each latent vector."""
     iterations: PositiveInt = 25
+    """Passes, each of as many random pairs as there are likes."""
     learning_rate: PositiveFloat = 0.1
+    """The size of each step of gradient descent."""
     regularization: PositiveFloat = 0.01
+    """How strongly each step draws the vectors towards zero."""
     seed: NonNegativeInt = 0
+    """Of the starting vectors and the pairs that are drawn."""
 
     def bytes_needed(self, data: Dataset) -> float:
         return super().bytes_needed(data) + factor_bytes(data, self.factors)

@@ -27,6 +27,7 @@ class Context(Model):
 
     kind: Literal["context"] = "context"
     base: AnyModel = Field(default_factory=lambda: as_model("item_knn"))
+    """The model whose scores the occasion moves."""
     fields: tuple[str, ...] | None = None
     """Context columns, and `hour`, `weekday` and `season`. By default, all."""
     weight: NonNegativeFloat = 4.0

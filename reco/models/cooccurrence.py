@@ -28,7 +28,9 @@ class Cooccurrence(Model):
     by: Literal["user", "basket"] = "user"
     """A basket is an order if the events name one, and else a visit."""
     measure: Literal["count", "confidence", "lift"] = "confidence"
+    """The plain count, its share of those who took j, or that over i's share of everyone."""
     neighbours: PositiveInt = 100
+    """How many of the strongest weights each item keeps."""
     min_support: PositiveInt = 2
     """Items that were taken together less often do not count."""
 

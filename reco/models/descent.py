@@ -19,8 +19,9 @@ class Descent(RatingModel):
     learning_rate: PositiveFloat = 0.02
     """For ratings that vary by about one. It falls to a tenth during training."""
     regularization: Annotated[PositiveFloat, Search(0.02, 0.2)] = 0.05
-    """For ratings that vary by about one."""
+    """How strongly weights are drawn towards zero, for ratings that vary by about one."""
     seed: NonNegativeInt = 0
+    """Of the starting weights and the order of the ratings."""
 
     def rates(self, spread: float) -> Floats:
         falling = np.linspace(1, 0.1, self.iterations)

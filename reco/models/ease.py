@@ -45,6 +45,7 @@ class Ease(Model):
 
     kind: Literal["ease"] = "ease"
     l2: Annotated[PositiveFloat, Search(5.0, 5000.0)] = 200.0
+    """The ridge. A larger one gives smaller weights, which follow popularity more."""
     rarity: Annotated[NonNegativeFloat, Search(0.0, 0.5)] = 0.0
     """Scores are divided by this power of an item's popularity."""
     memory: PositiveInt = 1024

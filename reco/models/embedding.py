@@ -31,6 +31,7 @@ class Embedding(Model):
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     """A name on the Hugging Face hub, or a folder."""
     image_encoder: str = "timm/resnet18.a1_in1k"
+    """A timm model's name on the Hugging Face hub, or a folder."""
 
     def missing(self, data: Dataset) -> str | None:
         columns = self._columns(data.item_attributes)

@@ -29,12 +29,15 @@ class GraphFilter(Model):
     flatness: Annotated[PositiveFloat, Search(1, 4)] = 1
     """Of the plateau. At 1 the filter is one plain step over the graph."""
     order: Annotated[int, Field(gt=0, le=32)] = 8
+    """The degree of the polynomial, unless `flatness` is 1. Each walks the graph once more."""
     rank: Annotated[NonNegativeInt, Search(8, _LARGEST_RANK)] = 128
     """How many of the smoothest components pass."""
     smooth_weight: Annotated[NonNegativeFloat, Search(0.0, 0.8)] = 0.2
+    """How much the smoothest components add to the polynomial."""
     beta: Annotated[NonNegativeFloat, Search(0.0, 0.6)] = 0.35
     """The power of items' degrees, by which the signal is scaled down before and up after."""
     seed: NonNegativeInt = 0
+    """Of the search for the smoothest components."""
 
     def untuned(self, data: Dataset) -> tuple[str, ...]:
         # A plateau walks the whole graph several times for each request.

@@ -31,7 +31,9 @@ class Ials(Model):
 
     kind: Literal["ials"] = "ials"
     factors: Annotated[Size, Search(16, 192)] = 64
+    """The length of each latent vector."""
     iterations: PositiveInt = 6
+    """How many times the users' vectors and then the items' are solved."""
     regularization: Annotated[PositiveFloat | None, Search(1e-4, 0.3, start=0.01)] = None
     """By default it follows the data's density, as for `als`."""
     alpha: Annotated[PositiveFloat, Search(0.5, 50.0)] = 5.0
@@ -39,6 +41,7 @@ class Ials(Model):
     steps: PositiveInt = 2
     """Of conjugate gradient, for each vector in each iteration."""
     seed: NonNegativeInt = 0
+    """Of the random starting vectors."""
 
     def seconds(self, data: Dataset) -> float:
         return len(data) / 2e6

@@ -21,10 +21,13 @@ class Rule(Section):
     """Someone who took an item that meets `when` is offered the items that meet `then`."""
 
     when: Conditions
+    """What an item in the history must meet for the rule to fire."""
     then: Conditions
+    """What the items that it then offers must meet."""
     name: str | None = None
     """What a reason says. By default, the conditions."""
     weight: PositiveFloat = 1.0
+    """Where several rules fire, the items of the heavier come first."""
 
     def __str__(self) -> str:
         return self.name or f"{' and '.join(self.when)} goes with {' and '.join(self.then)}"
@@ -40,6 +43,7 @@ class Knowledge(Model):
     require: Conditions = ()
     """What every offered item must meet, such as "price <= 20"."""
     rules: tuple[Rule, ...] = ()
+    """Which items call for which. Their items come before those that are merely alike."""
 
     @property
     def binds(self) -> bool:

@@ -25,6 +25,7 @@ class Neural(Descent):
     hidden: Size = 16
     """The dense layer's units."""
     regularization: PositiveFloat = 0.08
+    """How strongly weights are drawn towards zero, for ratings that vary by about one."""
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         assert data.scale is not None

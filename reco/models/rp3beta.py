@@ -24,7 +24,9 @@ class Rp3beta(Model):
     alpha: Annotated[PositiveFloat, Search(0.1, 1.3)] = 0.7
     """The power of each step's chance."""
     beta: Annotated[NonNegativeFloat, Search(0.0, 0.8)] = 0.3
+    """Weights are divided by this power of the offered item's popularity."""
     neighbours: Annotated[PositiveInt, Search(20, 600)] = 200
+    """How many of the strongest weights each item keeps."""
 
     def bytes_needed(self, data: Dataset) -> float:
         return super().bytes_needed(data) + neighbour_bytes(data, self.neighbours)

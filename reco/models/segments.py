@@ -26,8 +26,11 @@ class Segments(Model):
     segments: PositiveInt = 8
     """At most. One with fewer than 20 members is dissolved."""
     model: AnyModel = Field(default_factory=lambda: as_model({"kind": "als", "factors": 16}))
+    """What is fitted on each segment's events."""
     iterations: PositiveInt = 40
+    """Rounds of EM."""
     seed: NonNegativeInt = 0
+    """Of the users' random first segments."""
 
     def missing(self, data: Dataset) -> str | None:
         return self.model.missing(data)

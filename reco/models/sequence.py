@@ -25,7 +25,9 @@ class Sequence(Model):
 
     kind: Literal["sequence"] = "sequence"
     recent_events: Annotated[PositiveFloat | None, Search(0.7, 300.0)] = 3.0
+    """In a request, an event counts half for each so many later ones."""
     window: PositiveInt = 50
+    """How many events apart two items may be and still count."""
     reach: Annotated[PositiveFloat, Search(1.0, 60.0)] = 10.0
     """A follower counts half for each so many events between."""
     backward: Annotated[NonNegativeFloat, Search(0.0, 1.0)] = 0.5
@@ -35,6 +37,7 @@ class Sequence(Model):
     beta: Annotated[NonNegativeFloat, Search(0.0, 0.8)] = 0.3
     """The power of i's."""
     neighbours: PositiveInt = 300
+    """How many of its strongest followers each item keeps."""
 
     def missing(self, data: Dataset) -> str | None:
         return None if data.timed else "timestamps"

@@ -22,6 +22,7 @@ class Social(Model):
 
     kind: Literal["social"] = "social"
     base: AnyModel = Field(default_factory=lambda: as_model("als"))
+    """The model that makes the asker's own list."""
     share: Annotated[float, Field(gt=0, lt=1)] = 0.4
     """The most of a list that friends may decide."""
 

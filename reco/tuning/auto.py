@@ -56,7 +56,9 @@ class Auto(Model):
     trials: PositiveInt | None = None
     """A number of trials in place of seconds, which gives the same result every time."""
     objective: Objective = "ndcg"
+    """What to tune for: "ndcg" for lists, or "rmse" for predicted ratings."""
     seed: NonNegativeInt = 0
+    """Of the search for settings, and for the weights and trees that combine models."""
 
     def missing(self, data: Dataset) -> str | None:
         return "ratings" if self.objective == "rmse" and not data.scale else None

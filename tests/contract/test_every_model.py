@@ -232,3 +232,10 @@ def test_case_16_threads_and_row_order_change_nothing(kind, monkeypatch):
         shuffled = {name: t.sample(frac=1, random_state=threads) for name, t in sources.items()}
         tables.append(reco.fit(kind, reco.load(**shuffled)).recommend(events["user"].unique()))
     pd.testing.assert_frame_equal(*tables, check_exact=True)
+
+
+def test_every_setting_is_described(kind):
+    model = model_kinds()[kind]
+    if not model.__module__.startswith("reco."):
+        pytest.skip("Only built-in models are in the reference")
+    assert {name for name, field in model.model_fields.items() if not field.description} <= {"kind"}

@@ -94,6 +94,7 @@ class TableOptions(Spelling):
     ignore: tuple[Column, ...] = ()
     """Columns to leave out."""
     delimiter: Annotated[str, Field(pattern=r"^([\t !#-~]|::)$")] | None = None
+    """Of text files: one character or "::". Needed only when the file does not tell."""
     sheet: str | None = None
     """Of a workbook. By default, the only one that has the needed columns."""
     table: str | None = None
@@ -149,6 +150,7 @@ S = TypeVar("S", bound=Source)
 
 class DataSettings(EventOptions):
     events: Annotated[tuple[EventSource, ...], BeforeValidator(_as_tables)] = ()
+    """Tables of what users did with items."""
     items: Annotated[tuple[SideSource, ...], BeforeValidator(_as_tables)] = ()
     """Tables that describe items."""
     users: Annotated[tuple[SideSource, ...], BeforeValidator(_as_tables)] = ()
