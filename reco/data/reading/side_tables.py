@@ -152,7 +152,9 @@ def _shared(first: TextIndex, second: TextIndex) -> int:
 
 def _describe(table: Table, id_column: int, source: Source) -> Described:
     ids = _ids(table, id_column)
-    rows = np.flatnonzero((ids != "") & (ids != table.names[id_column].strip()))
+    header = table.names[id_column].strip()
+    # Joined exports repeat their header, but a column without one is named by its position.
+    rows = np.flatnonzero((ids != "") & ((ids != header) | header.isdecimal()))
     rows = rows[:-1] if len(rows) and is_total(ids[rows[-1]]) else rows
     columns: dict[str, pa.Array] = {}
     for at, name in enumerate(map(tidy, table.names)):

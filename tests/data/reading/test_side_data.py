@@ -148,3 +148,12 @@ def test_users_and_friends_without_events_are_known_and_all_is_stored(folder):
     copy = store.load(folder / "saved", reco.Dataset)
     assert copy.fingerprint == data.fingerprint
     pd.testing.assert_frame_equal(copy.item_attributes, data.item_attributes)
+
+
+def test_an_id_that_equals_its_columns_position_is_no_repeated_header(tmp_path):
+    (tmp_path / "items.csv").write_text("1,Alien\n2,Brazil\n")
+    data = load({"source": tmp_path / "items.csv", "header": False, "columns": {"item": 1}})
+    assert dict(zip(data.items.ids, data.item_attributes["2"], strict=True)) == {
+        "1": "Alien",
+        "2": "Brazil",
+    }
