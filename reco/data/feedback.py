@@ -1,6 +1,7 @@
 """Exported data together with what the server was told: its events, new items and erasures."""
 
 import hashlib
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from operator import itemgetter
@@ -23,6 +24,7 @@ from reco.kernels.events import pair_off
 
 _SAME_MOMENT = 120_000_000
 """Microseconds by which two records of one event may differ."""
+_CELL_ENDS = re.compile(r"""[\t,;|"'{}\[\]]|::""")
 
 
 def user_digest(user: str) -> str:
@@ -45,12 +47,21 @@ def without_users(data: Dataset, digests: Collection[str]) -> Dataset:
         return data
     rejected = data.rejected
     if "user" in rejected:
-        rejected = rejected[[user_digest(str(u).strip()) not in digests for u in rejected["user"]]]
+        rejected = rejected.loc[[user_digest(str(u)) not in digests for u in rejected["user"]]]
+    if "text" in rejected:
+        rejected = rejected.loc[[not _mentions(t, digests) for t in rejected["text"].fillna("")]]
     kept = np.array([user_digest(user) not in digests for user in data.users.ids], np.bool_)
     if not kept.all():
         users = Vocabulary.of(data.users.ids[kept])
         data = _rebuilt(data.where(kept[data.events.rows]), users, data.items, {})
     return replace(data, rejected=rejected)
+
+
+def _mentions(line: str, digests: Collection[str]) -> bool:
+    """In a line that could not be split into its columns, any cell or word may be the user."""
+    cells = [cell.strip(": \r") for cell in _CELL_ENDS.split(line)]
+    ids = {*cells, *(word for cell in cells for word in cell.split())}
+    return any(user_digest(id) in digests for id in ids | {id.removesuffix(".0") for id in ids})
 
 
 def with_feedback(

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reco
+from reco.data.feedback import user_digest, without_users
 from reco.data.ratings import RatingScale
 from reco.data.synthetic import synthetic_shop
 
@@ -101,3 +102,21 @@ def test_the_synthetic_shop_is_seeded_and_has_late_arrivals():
     middle = shop.events["timestamp"].median()
     for column in ("user", "item"):
         assert (shop.events.groupby(column)["timestamp"].min() > middle).sum() >= 10
+
+
+@pytest.mark.filterwarnings("ignore:Rows left out")
+@pytest.mark.parametrize("spelling", ["{}", "{}.0"])
+def test_an_erased_user_leaves_the_rejected_rows_too(tmp_path, spelling):
+    erased, other = spelling.format(196), spelling.format(7)
+    lines = [f"{other},{item}" for item in "abcdef"]
+    lines += [f"{erased},", f"{erased},a,too,long", f"{other},", f"{other},a,too,long"]
+    (tmp_path / "events.csv").write_text("\n".join(["user,item", *lines]))
+    data = without_users(reco.load(tmp_path / "events.csv"), {user_digest("196")})
+    assert data.rejected["line"].tolist() == [10, 11]
+
+
+@pytest.mark.filterwarnings("ignore:Rows left out")
+def test_an_erased_user_is_found_in_a_column_of_numbers_with_gaps():
+    events = pd.DataFrame({"user": [196, None, 7, 7, 7], "item": [None, *"abcd"]})
+    data = without_users(reco.load(events), {user_digest("196")})
+    assert data.rejected["reason"].tolist() == ["no user"]

@@ -99,7 +99,7 @@ def events_in(
         (hash_ids(baskets.ids) * (baskets.ids != ""))[baskets.codes[rows]] if baskets else None,
         context[rows].reset_index(drop=True),
         types,
-        _rejections(table, faults, np.flatnonzero(bad), at),
+        _rejections(table, faults, np.flatnonzero(bad), at, users),
         SourceFindings(
             name=table.name, roles=used, context=list(context), time_unit=times and times.unit
         ),
@@ -171,13 +171,14 @@ def off_the_scale(ratings: Floats, stated: tuple[float, float] | None) -> Bools:
 
 
 def _rejections(
-    table: Table, faults: dict[str, Bools], rows: Ints, at: dict[str, int]
+    table: Table, faults: dict[str, Bools], rows: Ints, at: dict[str, int], users: IdColumn
 ) -> pd.DataFrame:
     rejected = table.places(rows)
     rejected["reason"] = np.select([fault[rows] for fault in faults.values()], list(faults), "")
     if len(rows):
         for role in at:
             rejected[role] = table.cells.column(at[role]).take(rows).to_pandas()
+        rejected["user"] = users.ids[users.codes[rows]]  # As an erasure will name them.
     if table.malformed:
         rejected = pd.concat([rejected, pd.DataFrame(table.malformed)])
     return rejected.sort_values(["source", "line"], ignore_index=True, kind="stable")
