@@ -89,6 +89,8 @@ class _Writer:
         match value:
             case None | bool() | int() | float() | str():
                 return value
+            case np.number() | np.bool_():
+                return value.item()
             case tuple():
                 return [self.encode(member) for member in value]
             case datetime():
@@ -110,7 +112,7 @@ class _Writer:
             case _ if is_dataclass(value):
                 stored = [one.name for one in fields(value) if one.metadata.get("stored", True)]
                 content = {name: self.encode(getattr(value, name)) for name in stored}
-                return {"class": type(value).__name__, "fields": content}
+                return {"class": _name_of(type(value)), "fields": content}
         raise TypeError(f"A {type(value).__name__} cannot be stored.")
 
     def _write(self, suffix: str, fill: Callable[[BinaryIO], object]) -> str:
@@ -127,9 +129,7 @@ class _Reader:
     def __init__(self, folder: Path, checksums: dict[str, str], expected: type) -> None:
         self._folder = folder
         self._checksums = checksums
-        model_kinds()  # Defining the models defines their scorers.
-        classes = expected, *_DATA_TYPES, *_subclasses(Fitted)
-        self._classes = {known.__name__: known for known in classes}
+        self._classes = {expected.__name__: expected} | _classes_by_name()
 
     def decode(self, node: Any) -> Any:
         match node:
@@ -166,6 +166,26 @@ def _replaceable(folder: Path) -> bool:
     return not others or (
         others == {MANIFEST} and b'"checksums"' in (folder / MANIFEST).read_bytes()
     )
+
+
+def _classes_by_name() -> dict[str, type]:
+    """A built-in class keeps its name. Else the latest has it, as when a notebook runs again."""
+    model_kinds()  # Defining the models defines their scorers.
+    classes = sorted((*_DATA_TYPES, *_subclasses(Fitted)), key=_is_built_in)
+    return {known.__name__: known for known in classes}
+
+
+def _name_of(stored: type) -> str:
+    name = stored.__name__
+    if not _is_built_in(stored) and _is_built_in(_classes_by_name().get(name, stored)):
+        raise InputError(
+            f"{stored.__module__}.{name} would be loaded as reco's own {name}. Rename it."
+        )
+    return name
+
+
+def _is_built_in(known: type) -> bool:
+    return known.__module__.startswith("reco.")
 
 
 def _subclasses(base: type) -> list[type]:

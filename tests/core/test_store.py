@@ -1,11 +1,14 @@
 import json
+from dataclasses import dataclass
 
+import numpy as np
 import pytest
 
 import reco
 from reco.core import store
 from reco.core.fitter import Fitter
 from reco.core.model import as_model
+from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
 from support import planted_events, planted_items
 
@@ -87,3 +90,19 @@ def test_a_fit_is_shared_resumed_and_redone_when_damaged(data, tmp_path):
     redone = Fitter(tmp_path).timed_fit(model, data)
     assert redone.seconds != first.seconds
     assert (redone.scorer.item_vectors == first.scorer.item_vectors).all()
+
+
+def test_a_scorer_of_ones_own_never_takes_a_built_in_ones_place(data, saved, tmp_path):
+    @dataclass(frozen=True, eq=False)
+    class ItemItem(Scorer):
+        def score(self, queries):
+            raise NotImplementedError
+
+    assert len(reco.Recommender.load(saved).recommend("u0")) == 10
+    with pytest.raises(reco.InputError, match="Rename"):
+        store.save(ItemItem(), tmp_path / "own")
+
+
+def test_numpys_scalars_are_stored_as_plain_numbers(tmp_path):
+    store.save((np.float32(0.5), np.int64(3), np.True_), tmp_path)
+    assert store.load(tmp_path, tuple) == (0.5, 3, True)
