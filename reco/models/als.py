@@ -1,16 +1,17 @@
 from math import sqrt
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from scipy.sparse import csr_matrix
 
-from reco.arrays import Bools
+from reco.arrays import Bools, Floats
 from reco.core.fitter import Fitter
 from reco.core.model import Model
 from reco.core.scorer import Scorer
 from reco.core.search import Search
 from reco.data.dataset import Dataset
+from reco.errors import InputError
 from reco.executor import one_blas_thread, thread_count
 from reco.models.sizes import Size, factor_bytes
 from reco.scorers.factors import Factors
@@ -57,9 +58,21 @@ class Als(Model):
                 num_threads=thread_count(),
                 random_state=self.seed,
             )
-            trainer.fit(weights, show_progress=False)
-            item_factors = trainer.item_factors * connected_items(data)[:, None]
+            item_factors = trained_items(trainer, weights, data, self.kind, "alpha")
         return Factors.of(item_factors, regularization, confidence, data)
+
+
+def trained_items(
+    trainer: Any, likes: "csr_matrix[np.float32]", data: Dataset, kind: str, suspect: str
+) -> Floats:
+    """The item factors from one of implicit's trainers. If it diverges, `suspect` is to blame."""
+    from implicit.recommender_base import ModelFitError
+
+    try:
+        trainer.fit(likes, show_progress=False)
+    except ModelFitError:
+        raise InputError(f"Model '{kind}' diverged. Lower its `{suspect}`.") from None
+    return np.asarray(trainer.item_factors * connected_items(data)[:, None])
 
 
 def confidence_per_strength(data: Dataset, alpha: float) -> float:

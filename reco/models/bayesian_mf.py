@@ -52,6 +52,12 @@ class BayesianMf(RatingModel):
     def seconds(self, data: Dataset) -> float:
         return self.iterations * len(data) / 2e6
 
+    def bytes_needed(self, data: Dataset) -> float:
+        """Each row's evidence is a square matrix, and each kept draw holds the items' vectors."""
+        size, rows = self.factors + 1, len(data.users) + len(data.items)
+        draws = min(self.draws, self.iterations) * size * len(data.items)
+        return super().bytes_needed(data) + 4.0 * rows * size**2 + 28.0 * draws
+
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         histories, rng = data.histories, np.random.default_rng(self.seed)
         rated = histories.only_rated()

@@ -9,7 +9,7 @@ from reco.core.fitter import Fitter
 from reco.core.model import Model
 from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
-from reco.models.als import connected_items
+from reco.models.als import trained_items
 from reco.models.sizes import Size, factor_bytes
 from reco.scorers.factors import Factors
 
@@ -52,8 +52,8 @@ class Bpr(Model):
             random_state=self.seed,
         )
         # A sorted copy, or implicit would sort the dataset's own indices in place.
-        trainer.fit(csr_matrix(present(data.strengths).sorted_indices()), show_progress=False)
-        factors = trainer.item_factors * connected_items(data)[:, None]
+        likes = csr_matrix(present(data.strengths).sorted_indices())
+        factors = trained_items(trainer, likes, data, self.kind, "learning_rate")
         # About the mean eigenvalue of their Gram matrix, so that the weak directions stay weak.
         ridge = float((factors**2).sum()) / self.factors
         return Factors.of(factors, ridge or 1.0, _CONFIDENCE, data)

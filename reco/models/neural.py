@@ -9,7 +9,7 @@ from reco.core.fitter import Fitter
 from reco.core.scorer import Scorer
 from reco.data.dataset import Dataset
 from reco.models.descent import Descent, spread_of
-from reco.models.sizes import Size
+from reco.models.sizes import Size, factor_bytes
 from reco.scorers.network import Embeddings
 
 
@@ -26,6 +26,9 @@ class Neural(Descent):
     """The dense layer's units."""
     regularization: PositiveFloat = 0.08
     """How strongly weights are drawn towards zero, for ratings that vary by about one."""
+
+    def bytes_needed(self, data: Dataset) -> float:
+        return super().bytes_needed(data) + factor_bytes(data, self.factors)
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         assert data.scale is not None

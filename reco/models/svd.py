@@ -9,7 +9,7 @@ from reco.data.dataset import Dataset
 from reco.data.histories import Histories
 from reco.data.queries import Queries
 from reco.models.descent import Descent, mean_of
-from reco.models.sizes import Size
+from reco.models.sizes import Size, factor_bytes
 from reco.scorers.factors import RatingFactors
 
 _CHOICES = (2, 5, 10, 20, 50, 100)
@@ -25,6 +25,10 @@ class Svd(Descent):
     kind: Literal["svd"] = "svd"
     factors: Size | Literal["auto"] = 50
     """With "auto", the count with the least error in cross-validation."""
+
+    def bytes_needed(self, data: Dataset) -> float:
+        factors = max(_CHOICES) if self.factors == "auto" else self.factors
+        return super().bytes_needed(data) + factor_bytes(data, factors)
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         rated = data.histories.only_rated()

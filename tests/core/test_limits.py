@@ -8,7 +8,7 @@ import pytest
 
 import reco
 from reco import memory
-from support import planted_events
+from support import planted_events, planted_ratings
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="It needs Linux")
@@ -35,3 +35,13 @@ def test_a_model_that_cannot_fit_in_the_container_is_refused_beforehand(tmp_path
     with pytest.raises(reco.InputError, match=r"'ials' would need about 0.2 GiB"):
         reco.fit("ials", data, factors=4096)
     assert len(reco.fit("ials", data).recommend("u0")) == 10
+
+
+@pytest.mark.parametrize(
+    ("kind", "factors"), [("bayesian_mf", 100), ("svd", 4096), ("neural", 4096)]
+)
+def test_models_of_ratings_are_refused_beforehand_too(kind, factors, monkeypatch):
+    monkeypatch.setattr("reco.core.fitter.spare_bytes", lambda: 0)
+    data = reco.load(planted_ratings(users=3000))
+    with pytest.raises(reco.InputError, match="would need about"):
+        reco.fit(kind, data, factors=factors, iterations=1)

@@ -117,3 +117,9 @@ def test_a_typed_model_takes_further_settings(data):
     assert reco.fit(ItemKnn(neighbours=5), data, shrinkage=1).model == ItemKnn(
         neighbours=5, shrinkage=1
     )
+
+
+@pytest.mark.parametrize(("kind", "setting"), [("bpr", "learning_rate"), ("als", "alpha")])
+def test_implicits_divergence_names_the_setting(kind, setting):
+    with pytest.raises(reco.InputError, match=setting):
+        reco.fit(kind, planted_events(), **{setting: 1e30})
