@@ -227,6 +227,7 @@ class Dataset:
             users=users,
             user_attributes=self.user_attributes.reindex(pd.RangeIndex(len(users))),
             friends=friends,
+            baskets=None if self.baskets is None else np.pad(self.baskets, (0, len(first))),
             context=self.context.reindex(pd.RangeIndex(len(self) + len(first))),
         )
 

@@ -90,6 +90,10 @@ class Histories:
         """The events that begin a visit. Half an hour's pause ends one."""
         return (np.diff(self.rows, prepend=-1) > 0) | (np.diff(self.times, prepend=0) > _VISIT_GAP)
 
+    def last_times(self, otherwise: int) -> Ints:
+        """The time of each row's last event, and `otherwise` for an empty row."""
+        return np.append(self.times, otherwise)[np.where(self.lengths > 0, self.starts[1:] - 1, -1)]
+
     def among(self, other: Self) -> Bools:
         """The events whose item is also in the same row of `other`."""
         width = max(self.item_count, other.item_count)

@@ -38,7 +38,7 @@ def filled_out(source: Scorer, queries: Queries, count: int, weight: float) -> H
     items[~source.knows(queries)] = -1
     starts = starts_of((items >= 0).sum(axis=1))
     guesses = Histories.of_items(starts, items[items >= 0], histories.item_count)
-    latest = np.append(histories.times, 0)[histories.starts[1:] - 1]
+    latest = histories.last_times(otherwise=histories.times.max(initial=0))
     guesses = replace(
         guesses, weights=guesses.weights * np.float32(weight), times=latest[guesses.rows]
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from reco.arrays import Bools, Floats, Ints, Sparse
+from reco.arrays import Bools, Floats, Ints, Sparse, as_sparse
 from reco.core.reasons import FEWEST_PEOPLE, Shares, completed
 from reco.core.scorer import NO_OPINION, Scorer, Scores, as_dense
 from reco.core.standard import explain_standardised, standardised
@@ -88,7 +88,7 @@ class Occasions(Scorer):
 
     def _traits(self, queries: Queries) -> Sparse:
         if queries.context is None:
-            return csr_array((len(queries), len(self.traits.names)), dtype=np.float32)
+            return as_sparse(csr_array((len(queries), len(self.traits.names))))
         return self.traits.matrix(with_calendar(queries.context))
 
 

@@ -72,7 +72,8 @@ class Signals(Fitted):
         # Ties in time fall by hash, so they may cut the latest short but tell nothing.
         totals = np.bincount(latest.rows, popularity[latest.items], len(latest))
         usual = totals / np.maximum(latest.lengths, 1)
-        last = np.append(histories.times, 0)[ends - 1]
+        now = self.era_ends[-1] if len(self.era_ends) else 0
+        last = histories.last_times(otherwise=now)
 
         order = np.argsort(histories.pairs)
         keys, asked = np.append(histories.pairs[order], -1), rows.astype(np.int64) * width + items
@@ -86,7 +87,6 @@ class Signals(Fitted):
             np.where(taken, days_since, np.nan),
         ]
         if len(self.era_ends):
-            now = self.era_ends[-1]
             era = np.minimum(np.searchsorted(self.era_ends, last), len(self.era_ends) - 1)
             columns += [
                 (now - self.first_seen[items]) / timing.DAY,

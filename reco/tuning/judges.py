@@ -37,8 +37,9 @@ class ListJudge:
 
 class RatingJudge:
     def __init__(self, holdout: Holdout, fitter: Fitter, most_users: int) -> None:
-        self.holdout, self._fitter, future = holdout, fitter, holdout.future.histories
-        self._rated = future.where(~np.isnan(future.ratings) & (future.rows < most_users))
+        self.holdout, self._fitter = holdout, fitter
+        rated = holdout.future.histories.only_rated()
+        self._rated = rated.where(rated.of_first(most_users))
         self.size = len(self._rated.items)
 
     def __call__(self, model: Model) -> float:

@@ -8,7 +8,10 @@ import pytest
 
 import reco
 from reco.core.scorer import Scorer
+from reco.data.queries import Queries
+from reco.hybrids import FeatureCombination
 from reco.ops.settings import Settings
+from reco.scorers.signals import Signals
 from support import planted_events, planted_items
 
 
@@ -110,3 +113,17 @@ def test_the_staged_example_goes_from_content_to_segment_to_factors(data):
         for length in (2, 6, 16)
     ]
     assert [found[0].part.split()[0] for found in causes] == ["tfidf", "segment", "als"]
+
+
+def test_feature_combination_keeps_the_baskets():
+    events = planted_events().drop(columns="timestamp").assign(basket=lambda e: e.index // 5)
+    hybrid = FeatureCombination(model={"kind": "cooccurrence", "by": "basket"})
+    combined = reco.fit(hybrid, reco.load(events, planted_items()))
+    assert combined.recommend("u0", k=3)["item"].str.startswith("western").all()
+
+
+def test_an_asker_without_events_takes_no_time_from_the_one_before_in_a_batch(data):
+    signals, item = Signals.fitted(data), np.array([0])
+    alone = signals.of(Queries.of_users(data, np.array([-1])), np.array([0]), item)
+    second = signals.of(Queries.of_users(data, np.array([0, -1])), np.array([1]), item)
+    np.testing.assert_array_equal(alone, second)
