@@ -46,7 +46,7 @@ def load(
     return data
 
 
-def fit(model: str | Model, data: Dataset | Source, **settings: Any) -> Recommender:
+def fit(model: str | Model, /, data: Dataset | Source, **settings: Any) -> Recommender:
     """Fits a model, given by name or as a `Model`, with any settings changed.
 
     With "auto", the result's `model` holds the settings that were chosen.

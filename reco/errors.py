@@ -34,7 +34,11 @@ class InputError(ValueError):
 
 
 def missing_extra(what: str, extra: str) -> InputError:
-    """With the command that adds it, from wherever this reco was installed."""
+    return InputError(f"{what} needs {extra_and_its_command(extra)}.")
+
+
+def extra_and_its_command(extra: str) -> str:
+    """The command adds it from wherever this reco was installed."""
     from importlib.metadata import distribution
 
     origin = json.loads(distribution("reco-flows").read_text("direct_url.json") or "{}")
@@ -46,7 +50,7 @@ def missing_extra(what: str, extra: str) -> InputError:
     command = f"pip install {shlex.quote(wanted)}"
     if origin.get("dir_info", {}).get("editable"):  # A clone's own environment has no pip.
         command = f"in reco's clone, make install EXTRAS='--extra {extra}'"
-    return InputError(f"{what} needs reco's extra `{extra}`: {command}")
+    return f"reco's `{extra}` extra ({command})"
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

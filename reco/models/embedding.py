@@ -12,7 +12,7 @@ from reco.data import terms
 from reco.data.attributes import TITLES, column_named, kind_of
 from reco.data.dataset import Dataset
 from reco.data.reading.roles import plain
-from reco.errors import InputError
+from reco.errors import InputError, extra_and_its_command
 from reco.models import encoders
 from reco.scorers.content import Vectors
 
@@ -38,7 +38,7 @@ class Embedding(Model):
         if not columns:
             return "an item table with vectors, text or images (--items)"
         if any(kind_of(column) != "vector" for column in columns) and not encoders.installed():
-            return "a column of vectors, or reco's `encoders` extra to encode text and images"
+            return f"a column of vectors, or {extra_and_its_command('encoders')}"
         return None
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:

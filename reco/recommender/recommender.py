@@ -82,7 +82,7 @@ class Recommender:
             data.repeats,
             data.fingerprint,
             data.last_event,
-            Biases.of(data) if scorer.predicts_ratings else None,
+            Biases.shared(data, fitter) if scorer.predicts_ratings else None,
             tuple(data.user_attributes.columns),
             (*data.context.columns, *requests.CALENDAR),
         )

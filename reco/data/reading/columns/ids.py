@@ -53,6 +53,8 @@ def parse_ids(column: pa.ChunkedArray, where: str) -> IdColumn:
     if pa.types.is_floating(column.type):
         column = _whole_numbers(column, where)
     texts, codes = distinct(column)
+    if texts.str.contains("\0", regex=False).any():  # PostgreSQL could not store it.
+        raise InputError(f"{where} holds an id with a NUL character. Export it again without.")
     # A program that met an empty cell wrote the whole column as floats.
     if texts.str.fullmatch(r"(-?\d+\.0)?").all():
         texts = texts.str.removesuffix(".0")

@@ -28,6 +28,8 @@ def read_table(wanted: Wanted, only: Sequence[File] = ()) -> Table:
     """Of all the source's files, or `only` of some."""
     settings = wanted.settings
     origin = settings.origin
+    if settings.query and (isinstance(origin, pd.DataFrame) or not is_database(origin)):
+        raise InputError(f"{settings.name} is no database, so a `query` cannot choose its rows.")
     if isinstance(origin, pd.DataFrame):
         table = Table.of_frame(settings.name, origin)
     elif is_database(origin):

@@ -8,7 +8,7 @@ import pyarrow as pa
 from reco.data.reading.location import Location
 from reco.data.reading.sources.header import Wanted
 from reco.data.reading.sources.table import Table, chained, to_arrow
-from reco.errors import InputError
+from reco.errors import InputError, missing_extra
 
 if TYPE_CHECKING:
     from sqlalchemy import URL, Connection
@@ -52,8 +52,9 @@ def read_database(location: Location, wanted: Wanted) -> Table:
 
 def driver_error(location: Location, error: Exception, verb: str = "used") -> InputError:
     if isinstance(error, ImportError):
-        extra = "reco's `postgres` extra" if error.name == "psycopg" else error.name
-        return InputError(f"{location.name} needs a driver. Install {extra}.")
+        if error.name == "psycopg":
+            return missing_extra(location.name, "postgres")
+        return InputError(f"{location.name} needs a driver. Install {error.name}.")
     return location.error(getattr(error, "orig", None) or error, verb)
 
 
