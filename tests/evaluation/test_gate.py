@@ -19,7 +19,7 @@ GAIN, DOUBT, LOSS = Estimate(0.1, 0.01, 0.2), Estimate(0.1, -0.01, 0.2), Estimat
 OLD, NEW = ItemKnn(), Als()
 
 
-def outcome(gain=GAIN, challenger=None, champion=None, data="new", **standing):
+def decided(gain=GAIN, challenger=None, champion=None, data="new", needs=None, **standing):
     sound = {"over_popular": GAIN, "spread": 10}
     evidence = Evidence(
         users=500,
@@ -28,15 +28,37 @@ def outcome(gain=GAIN, challenger=None, champion=None, data="new", **standing):
         champion=Trial(**{"model": OLD} | sound | (champion or {})),
         gain=gain,
     )
-    known = Standing(champion="1", model=OLD, fingerprint="old", spread=10, **standing)
-    decision = decide(evidence, known, data)
+    known = {"champion": "1", "model": OLD, "fingerprint": "old", "spread": 10}
+    return decide(evidence, Standing(**known | standing), data, needs)
+
+
+def outcome(*arguments, **options):
+    decision = decided(*arguments, **options)
     return decision.outcome, decision.model
 
 
 def test_only_a_gain_beyond_doubt_promotes():
     assert outcome(GAIN) == ("promoted", NEW)
     assert outcome(DOUBT) == outcome(LOSS) == ("refreshed", OLD)
+    assert outcome(Estimate(0.1, 0, 0.2)) == ("refreshed", OLD)
     assert outcome(challenger={"model": OLD}) == ("refreshed", OLD)
+
+
+def test_a_winner_with_further_needs_waits():
+    waiting = decided(GAIN, needs="a live test")
+    assert (waiting.outcome, waiting.model, waiting.awaiting) == ("refreshed", OLD, True)
+    assert not decided(DOUBT, needs="a live test").awaiting
+
+
+def test_nothing_beats_a_champion_that_could_not_be_refitted():
+    assert outcome(GAIN, champion={"error": "x"}) == ("kept", None)
+
+
+def test_a_sound_challenger_is_the_first_champion():
+    popular, challenger = Trial(model=Popular()), Trial(model=NEW, over_popular=DOUBT)
+    evidence = Evidence(users=500, popular=popular, challenger=challenger, champion=None)
+    decision = decide(evidence, Standing(), "data")
+    assert (decision.outcome, decision.model) == ("promoted", NEW)
 
 
 def test_the_same_data_is_not_fitted_again():
@@ -52,8 +74,15 @@ def test_a_failed_guardrail_keeps_a_model_from_being_served(flaw):
     assert outcome(DOUBT, champion=flaw) == ("kept", None)
 
 
-def test_a_narrower_but_still_personal_model_passes():
-    assert outcome(challenger={"spread": 2}) == ("promoted", NEW)
+def test_only_a_loss_to_popular_beyond_doubt_is_refused():
+    assert outcome(challenger={"over_popular": Estimate(-0.1, -0.2, 0.01)}) == ("promoted", NEW)
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "served"), [(10, 2, NEW), (5.9, 1.5, NEW), (6, 1.5, OLD), (1, 1, NEW)]
+)
+def test_coverage_has_collapsed_only_if_it_is_narrow_and_was_wide(before, now, served):
+    assert decided(challenger={"spread": now}, spread=before).model == served
 
 
 def test_a_rollback_holds():

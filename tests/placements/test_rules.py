@@ -140,6 +140,8 @@ def test_with_repeats_a_list_still_leaves_out_what_it_starts_from():
     clerk = clerk_for(replace(shop_model(), repeats=True))
     found = listed(clerk, history=["western4"], placement="similar", k=19)
     assert sorted(found) == sorted(f"western{n}" for n in range(20) if n != 4)
+    cart = ["western4", "western5"]
+    assert not set(cart) & set(listed(clerk, history=cart, placement="similar", k=19))
 
 
 def test_with_repeats_what_was_disliked_stays_out():
@@ -163,6 +165,69 @@ def test_exploring_leaves_the_usual_list_alone_and_a_cap_ends_no_paging():
     )
     assert served.slots == slots(clerk_for(**stated))
     assert len(served.slots) == len(slots(clerk_for(**stated), cursor=served.next)) == 6
+
+
+def ladder(**attributes):
+    """A model that lists the items 0 to 149 in this order, for anyone new."""
+    rows = [(user, item) for item in range(150) for user in range(150 - item)]
+    events = pd.DataFrame(rows, columns=["user", "item"])
+    return reco.fit("popular", reco.load(events, pd.DataFrame({"item": range(150), **attributes})))
+
+
+def test_boosts_multiply_and_reach_beyond_the_usual_pool():
+    boosts = [{"when": "item = 120", "factor": factor} for factor in (4, 5)]
+    assert listed(clerk_for(ladder(), boosts=boosts)).index("120") == 6
+
+
+def test_a_cap_ignores_case():
+    assert listed(clerk_for(ladder(brand=["Acme", "ACME"] * 75), cap={"brand": 1})) == ["0"]
+
+
+def test_a_pin_on_a_later_page_waits_for_it():
+    clerk = clerk_for(ladder(), pins=[{"item": "0", "position": 4}])
+    first = clerk.serve(Ask(user="u0", k=3), [])
+    assert [slot["item"] for slot in first.slots] == ["1", "2", "3"]
+    assert listed(clerk, k=3, cursor=first.next) == ["0", "4", "5"]
+
+
+def test_a_pin_whose_position_has_passed_is_an_item_like_any_other():
+    cursor = clerk_for(ladder()).serve(Ask(user="u0", k=2), []).next
+    pinned = clerk_for(ladder(), pins=[{"item": "3", "position": 1}])
+    assert listed(pinned, k=2, cursor=cursor) == ["2", "3"]
+
+
+def test_a_request_has_filters_of_its_own():
+    clerk = clerk_for(ladder(price=range(150)))
+    assert listed(clerk, k=2, require=["price > 6"]) == ["7", "8"]
+    assert listed(clerk, k=2, deny=["0", "unheard"]) == ["1", "2"]
+    assert listed(clerk, allow=[]) == listed(clerk, allow=["unheard"]) == []
+
+
+def test_a_parts_requirements_bind_its_hybrid():
+    parts = ["popular", {"kind": "knowledge", "require": "price <= 1"}]
+    found = listed(clerk_for(reco.fit("mixed", shop_data(), parts=parts)), user=None)
+    assert sorted(found) == sorted(ITEMS.query("price <= 1").index)
+
+
+def test_similar_starts_from_the_last_like_alone():
+    clerk, earlier = clerk_for(), [("horror1", None, None, None, shop_model().now + 1)]
+    ask = Ask(user="new", history=["comedy1"], placement="similar")
+    assert clerk.serve(ask, earlier).slots == clerk.serve(ask, []).slots
+
+
+def test_added_items_take_at_most_every_fifth_slot():
+    changes = [change._replace(item=f"added{n}") for n in range(6) for change in NEW_WESTERN]
+    found = listed(clerk_for(changes=changes))
+    assert 1 <= sum(item.startswith("added") for item in found) <= 2
+
+
+def test_an_item_is_new_by_its_first_event_or_for_having_none():
+    rows = [(user, "old", 1) for user in "abc"] + [("a", "young", 100 * 86_400)]
+    events = pd.DataFrame(rows, columns=["user", "item", "timestamp"])
+    for log, new in ((events, {"young", "unsold"}), (events[["user", "item"]], {"unsold"})):
+        model = reco.fit("popular", reco.load(log, pd.DataFrame({"item": ["old", "young", "unsold"]})))
+        found = slots(clerk_for(model, new_share=1))
+        assert {slot["item"] for slot in found if slot["source"] == "new"} == new
 
 
 rules = st.fixed_dictionaries(
