@@ -18,6 +18,9 @@ from reco.data.attributes import column_named, kind_of
 from reco.errors import InputError
 
 _FORM = re.compile(r"([^<>=!~]+)(<=|>=|!=|==?|<|>|~)([^<>=!].*)", re.DOTALL)
+_SEVERAL = re.compile(r" (and|AND|&&?) .*[<>=~]")
+# Around a whole value or one alternative. A lone quote, as in 12", is a part of the value.
+_QUOTED = re.compile(r"""(^|\|)\s*(['"])(.*?)\2\s*(?=\||$)""", re.DOTALL)
 _ORDERS: dict[str, Callable[[Any, Any], Any]] = {
     "<=": operator.le,
     ">=": operator.ge,
@@ -36,26 +39,29 @@ class Condition:
     @classmethod
     def parse(cls, text: str) -> Self:
         found = _FORM.fullmatch(text.strip())
-        if found and re.search(r" (and|AND|&&?) .*[<>=~]", found[3]):
-            raise InputError(f"'{text}' holds several conditions. Give each by itself, in a list.")
         if not found:
             raise InputError(
                 f"'{text}' is no condition. Write an attribute, one of = != < <= > >= ~, and a "
                 "value, as in 'price <= 20'."
             )
-        return cls(found[1].strip(), found[2].replace("==", "="), found[3].strip().strip("'\""))
+        attribute, relation, value = (part.strip() for part in found.groups())
+        if _SEVERAL.search(found[3]):
+            raise InputError(f"'{text}' holds several conditions. Give each by itself, in a list.")
+        return cls(attribute, relation.replace("==", "="), _QUOTED.sub(r"\1\3", value))
 
     def __str__(self) -> str:
         return f"{self.attribute} {self.relation} {self.value}"
 
     def met(self, ids: "pd.Index[str]", attributes: pd.DataFrame) -> Bools:
         """Per item. One that lacks the attribute meets only `!=`. `item` is the id."""
-        wanted = [value.strip() for value in self.value.split("|")]
+        # Every text contains an empty one, so a stray bar would let all items through.
+        wanted = [value.strip() for value in self.value.split("|") if value.strip()] or [self.value]
         is_id = self.attribute == "item"
         column = pd.Series(ids) if is_id else column_named(attributes, self.attribute, "item")
         kind = "text" if is_id else kind_of(column)
         ordered = kind in ("number", "time")
-        if kind == "vector" or self.relation in (["~"] if ordered else _ORDERS):
+        unsuitable = self.relation == "~" if ordered else self.relation in _ORDERS
+        if kind == "vector" or unsuitable:
             raise InputError(f"'{self}': {self.relation} does not apply to a column of {kind}.")
         if self.relation in _ORDERS:
             return np.asarray(_ORDERS[self.relation](column, self._typed(self.value, kind)))
@@ -70,13 +76,13 @@ class Condition:
     def _has_words(self, cells: pa.ChunkedArray, wanted: list[str]) -> Bools:
         is_list = pa.types.is_list(cells.type)
         texts = pc.utf8_lower(pc.list_flatten(cells) if is_list else cells)
-        lowered = [value.lower() for value in wanted]
+        # Python lowers some letters, such as İ, in another way than Arrow.
+        lowered = pc.utf8_lower(pa.array(wanted, texts.type))
         if self.relation == "~":
-            fits = pc.match_substring_regex(texts, "|".join(map(re.escape, lowered))).fill_null(
-                False
-            )
+            pattern = "|".join(map(re.escape, lowered.to_pylist()))
+            fits = pc.match_substring_regex(texts, pattern).fill_null(False)
         else:
-            fits = pc.is_in(texts, pa.array(lowered, texts.type))
+            fits = pc.is_in(texts, lowered)
         if not is_list:
             return np.array(fits)
         found = np.zeros(len(cells), np.bool_)
@@ -85,11 +91,9 @@ class Condition:
 
     def _typed(self, value: str, kind: str) -> Any:
         try:
-            return (
-                float(value)
-                if kind == "number"
-                else pd.to_datetime(value, format="ISO8601", utc=True)
-            )
+            if kind == "number":
+                return float(value)
+            return pd.to_datetime(value, format="ISO8601", utc=True)
         except ValueError:
             raise InputError(f"'{self}': '{value}' is no {kind}.") from None
 

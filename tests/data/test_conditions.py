@@ -33,11 +33,20 @@ def met(*conditions, items=ITEMS, by=meeting):
         ("tags != code|food", "bc"),
         ("title ~ c++", "a"),
         ("title == 'Atlas'", "b"),
+        ("title = 'Atlas|Cocoa'", "Ab"),
+        ("title != 'Atlas' | 'Cocoa'", "ac"),
+        ("title ~ atlas|", "b"),
         ("item = a", "a"),
     ],
 )
 def test_which_items_meet_a_condition(condition, expected):
     assert met(condition) == expected
+
+
+@pytest.mark.parametrize("value", ["İstanbul", "ΒΟΛΟΣ", '12"', "Kids'"])
+def test_a_value_finds_itself(value):
+    items = pd.DataFrame({"item": ["a", "b"], "label": [value, "other"]})
+    assert met(f"label = {value}", items=items) == "a"
 
 
 def test_two_conditions_in_one_text_are_refused():
