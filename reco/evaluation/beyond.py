@@ -3,6 +3,7 @@
 from math import nan, sqrt
 
 import numpy as np
+import pandas as pd
 
 from reco.arrays import Floats, Ints, Sparse, row_norms, row_sums, sparse_where
 from reco.core.ranking import block_rows
@@ -19,6 +20,8 @@ MOST_USERS = 1000
 """For what is slow to measure. Users are in hash order, so the first are a sample."""
 
 _GROUPS = 20
+_CRITICAL = 2.1
+"""Student's t for so many groups."""
 
 
 def novelty(lists: Ints, likes: Ints, users: int) -> Floats:
@@ -50,8 +53,9 @@ def gini(lists: Ints, catalogue: int) -> Estimate:
         return UNKNOWN
     groups = (lists[n::_GROUPS] for n in range(min(_GROUPS, len(lists))))
     shown = np.array([np.bincount(group[group >= 0], minlength=catalogue) for group in groups])
-    value, without = of(shown.sum(axis=0)), np.array([of(row) for row in shown.sum(axis=0) - shown])
-    half = 2.1 * sqrt((len(without) - 1) * without.var())
+    total = shown.sum(axis=0)
+    value, without = of(total), np.array([of(total - own) for own in shown])
+    half = _CRITICAL * sqrt((len(without) - 1) * without.var())
     return Estimate(value, max(value - half, 0), min(value + half, 1))
 
 
@@ -77,11 +81,12 @@ def stability(first: Recommender, second: Recommender, k: int = 10) -> Estimate:
     active = [model.users.ids[model.histories.lengths > 0] for model in (first, second)]
     users = active[0][active[0].isin(active[1])][:MOST_USERS]
     lists = [model.recommend(users, k)[["user", "item"]] for model in (first, second)]
-    shared, *lengths = (
-        table["user"].value_counts().reindex(users, fill_value=0).to_numpy()
-        for table in (lists[0].merge(lists[1]), *lists)
-    )
-    return mean(_per(shared, np.maximum(*lengths)))
+
+    def lengths(table: pd.DataFrame) -> Ints:
+        return table["user"].value_counts().reindex(users, fill_value=0).to_numpy()
+
+    shared, longer = lengths(lists[0].merge(lists[1])), np.maximum(*map(lengths, lists))
+    return mean(_per(shared, longer))
 
 
 def _per(sums: Floats | Ints, counts: Floats | Ints) -> Floats:

@@ -49,7 +49,7 @@ def mean(values: Floats, lowest: float = 0.0, highest: float = 1.0) -> Estimate:
         return Estimate(
             value, value - unseen * (value - lowest), value + unseen * (highest - value)
         )
-    half = _standard_error(values) * float(stdtrit(len(values) - 1, 1 - _TAIL))
+    half = margin(values)
     return Estimate(value, max(value - half, lowest), min(value + half, highest))
 
 
@@ -70,7 +70,7 @@ def p_value(values: Floats) -> float:
     """Of the two-sided t-test that the mean is zero."""
     if len(values) < 2 or np.ptp(values) == 0:
         return 1.0
-    return 2 * float(stdtr(len(values) - 1, -abs(np.mean(values)) / _standard_error(values)))
+    return 2 * float(stdtr(len(values) - 1, -abs(np.mean(values)) / standard_error(values)))
 
 
 def linearised(sums: Floats | Ints, counts: Floats | Ints) -> Floats:
@@ -82,5 +82,10 @@ def linearised(sums: Floats | Ints, counts: Floats | Ints) -> Floats:
     return np.asarray(ratio + (sums - ratio * counts) / counts.mean())
 
 
-def _standard_error(values: Floats) -> float:
-    return float(np.std(values, ddof=1)) / sqrt(len(values))
+def margin(values: Floats, tail: float = _TAIL) -> float:
+    """Half the width of Student's t interval for the mean, with `tail` beyond each bound."""
+    return standard_error(values) * float(stdtrit(len(values) - 1, 1 - tail))
+
+
+def standard_error(values: Floats) -> float:
+    return float(np.std(values, ddof=1)) / sqrt(len(values)) if len(values) > 1 else nan

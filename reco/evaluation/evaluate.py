@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from html import escape
+from math import isnan
 
 import numpy as np
 import pandas as pd
 
-from reco.arrays import Bools, Floats, Ints
+from reco.arrays import Bools, Floats, Ints, starts_of
 from reco.core.ranking import rank
 from reco.data import likeness
 from reco.data.dataset import Dataset
@@ -26,6 +28,8 @@ from reco.scorers.popularity import Popularity
 
 _LONG_TAIL = 0.8
 """The less liked share of the items that anyone likes."""
+
+_HEADER = "metric", "value", "95% interval"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,9 +53,34 @@ class Evaluation(Mapping[str, Estimate]):
         return len(self.totals)
 
     def __repr__(self) -> str:
-        lines = [f"{name:<20} {estimate}" for name, estimate in self.items()]
-        lines += [f"{f'ndcg, {name}':<20} {group['ndcg']}" for name, group in self.groups.items()]
-        return "\n".join([f"{len(self.per_user):,} users, k = {self.k}, 95% intervals", *lines])
+        rows = [_HEADER, *self._rows()]
+        width = max(len(name) for name, _, _ in rows)
+        lines = [f"{name:<{width}}  {value:>7}  {interval}" for name, value, interval in rows]
+        return "\n".join([self._caption(), *lines])
+
+    def _repr_html_(self) -> str:
+        def row(cells: tuple[str, ...], tag: str) -> str:
+            return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+        body = "".join(row(cells, "td") for cells in self._rows())
+        return (
+            f"<table><caption>{self._caption()}</caption>"
+            f"<thead>{row(_HEADER, 'th')}</thead><tbody>{body}</tbody></table>"
+        )
+
+    def _caption(self) -> str:
+        return f"{len(self.per_user):,} users, k = {self.k}"
+
+    def _rows(self) -> Iterator[tuple[str, str, str]]:
+        of_groups = {
+            f"{metric}, {group}": estimate
+            for group, estimates in self.groups.items()
+            for metric, estimate in estimates.items()
+        }
+        for name, found in (self.totals | of_groups).items():
+            value = "-" if isnan(found.value) else f"{found.value:.4f}"
+            interval = "-" if isnan(found.low) else f"{found.low:.4f} to {found.high:.4f}"
+            yield name, value, interval
 
 
 def evaluate_model(
@@ -69,30 +98,19 @@ def evaluate_model(
     users = model.users.find(test.users.ids)
     past = model.histories.take(users)
     truth = _truth(test, model.items.extended(test.items.ids), past, model)
-    judged = np.flatnonzero(np.diff(truth.strengths.indptr))
+    judged = np.flatnonzero(_like_counts(truth))
     context = test.occasions(test.events.starts[judged])
     queries = replace(model.queries(users[judged]), context=context)
-    lists = (Shelf(Catalogue.of(model), placement) if placement else model).rank(queries, k).items
+    ranker = Shelf(Catalogue.of(model), placement) if placement else model
+    lists = ranker.rank(queries, k).items
     result = _judge(lists, judged, truth, past, test.users, k, len(model.items))
     if not full:
         return result
     _describe(result, lists, truth.take(judged), queries.histories, model)
     sample = slice(0, min(len(judged), beyond.MOST_USERS))
-    result.totals["auc"] = mean(
-        beyond.areas_under_roc(model, queries.block(sample), truth.take(judged[sample]))
-    )
-
-    rated = truth.only_rated()
-    if raters:
-        rated = rated.where(rated.of_first(raters))
-    if model.scale and model.biases and len(rated.items):
-        items = np.where(rated.items < len(model.items), rated.items, -1)
-        predicted, supported = model.predict_indices(users[rated.rows], items)
-        errors, span = (
-            predicted.astype(np.float64) - rated.ratings,
-            model.scale.high - model.scale.low,
-        )
-        result.totals.update(rating_errors(rated.rows, errors, supported, span))
+    areas = beyond.areas_under_roc(model, queries.block(sample), truth.take(judged[sample]))
+    result.totals["auc"] = mean(areas)
+    result.totals.update(_judge_ratings(model, users, truth, raters))
     return result
 
 
@@ -111,13 +129,14 @@ def evaluate_lists(
             "rank" if by_rank else "score", key=pd.to_numeric, ascending=by_rank, kind="stable"
         )
     listed = as_ids(table["item"])
-    catalogue = train.items if train else test.items.extended(listed)
-    items = catalogue.extended(test.items.ids).extended(listed)
     if train is None:
+        catalogue = test.items.extended(listed)
         past = test.histories.take(np.full(len(test.users), -1))
     else:
+        catalogue = train.items
         past = train.histories.take(train.users.find(test.users.ids))
-    truth = _truth(test, items, past, train or test)
+    items = catalogue.extended(test.items.ids).extended(listed)
+    truth = _truth(test, items, past, test if train is None else train)
 
     slots = pd.DataFrame(
         {"user": test.users.find(as_ids(table["user"])), "item": items.find(listed)}
@@ -127,7 +146,7 @@ def evaluate_lists(
     slots = slots[(slots["user"] >= 0) & (slots["position"] < k)].drop_duplicates(["user", "item"])
     lists = np.full((len(test.users), np.max(slots["position"].to_numpy(), initial=0) + 1), -1)
     lists[slots["user"], slots["position"]] = slots["item"]
-    judged = np.flatnonzero(np.diff(truth.strengths.indptr))
+    judged = np.flatnonzero(_like_counts(truth))
     result = _judge(lists[judged], judged, truth, past, test.users, k, len(catalogue))
     if train is not None:
         _describe(result, lists[judged], truth.take(judged), past.take(judged), train)
@@ -136,9 +155,18 @@ def evaluate_lists(
 
 def hits_in(lists: Ints, truth: Histories) -> Bools:
     """Which slots hold an item that the same row of `truth` likes."""
-    slots = np.arange(len(lists), dtype=np.int64)[:, None] * truth.item_count + lists
-    liked = np.append(np.sort(truth.pairs[truth.liked]), -1)
-    return np.asarray((liked[np.searchsorted(liked[:-1], slots)] == slots) & (lists >= 0))
+    hits = np.zeros(lists.shape, np.bool_)
+    hits[lists >= 0] = _as_likes(lists, truth.item_count).among(truth.where(truth.liked))
+    return hits
+
+
+def _as_likes(lists: Ints, item_count: int) -> Histories:
+    filled = lists >= 0
+    return Histories.of_items(starts_of(filled.sum(axis=1)), lists[filled], item_count)
+
+
+def _like_counts(histories: Histories) -> Ints:
+    return np.diff(histories.strengths.indptr)
 
 
 def _truth(
@@ -160,15 +188,29 @@ def _judge(
     k: int,
     catalogue: int,
 ) -> Evaluation:
-    relevant = np.diff(truth.strengths.indptr)[judged]
+    relevant = _like_counts(truth)[judged]
     values: dict[str, Floats] = list_metrics(hits_in(lists, truth.take(judged)), relevant, k)
     totals = {name: mean(per_user) for name, per_user in values.items()}
     listed = np.where(lists < catalogue, lists, -1)
     totals |= {"coverage": coverage(listed, catalogue), "gini": beyond.gini(listed, catalogue)}
-    warm = np.diff(past.strengths.indptr)[judged] > 0
+    warm = _like_counts(past)[judged] > 0
     per_user = pd.DataFrame({**values, "warm": warm}, index=users.ids.take(judged).rename("user"))
     groups = {"warm_users": _group(values, warm), "cold_users": _group(values, ~warm)}
     return Evaluation(k, per_user, totals, groups)
+
+
+def _judge_ratings(
+    model: Recommender, users: Ints, truth: Histories, raters: int | None
+) -> dict[str, Estimate]:
+    rated = truth.only_rated()
+    if raters:
+        rated = rated.where(rated.of_first(raters))
+    if not (model.scale and model.biases and len(rated.items)):
+        return {}
+    items = np.where(rated.items < len(model.items), rated.items, -1)
+    predicted, supported = model.predict_indices(users[rated.rows], items)
+    errors = predicted.astype(np.float64) - rated.ratings
+    return rating_errors(rated.rows, errors, supported, model.scale.high - model.scale.low)
 
 
 def _describe(
@@ -183,7 +225,7 @@ def _describe(
     width, active = stored.item_count, int(np.count_nonzero(stored.lengths))
     likes = np.bincount(stored.strengths.indices, minlength=truth.item_count)
     obvious = rank(Popularity(likes[:width].astype(np.float32)), Queries(past, trained.repeats), k)
-    unexpected = ~(lists[:, :, None] == obvious.items[:, None, :]).any(axis=2)
+    unexpected = ~hits_in(lists, _as_likes(obvious.items, truth.item_count))
     vectors = likeness.item_vectors(stored, trained.item_attributes)
     listed = np.where(lists < width, lists, -1)[: beyond.MOST_USERS]
     result.totals.update(
@@ -194,7 +236,7 @@ def _describe(
     head = np.quantile(likes[likes > 0], _LONG_TAIL) if likes.any() else 0
     for name, among in (("cold_items", likes == 0), ("long_tail", (likes > 0) & (likes <= head))):
         theirs = truth.where(among[truth.items])
-        relevant = np.diff(theirs.strengths.indptr)
+        relevant = _like_counts(theirs)
         values = list_metrics(hits_in(lists, theirs), np.maximum(relevant, 1), k)
         result.groups[name] = _group(values, relevant > 0)
 

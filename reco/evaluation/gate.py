@@ -40,9 +40,8 @@ class Standing(BaseModel):
         if tuned and self.held_tuning:
             return True
         served = self.model.recipes if self.model else set()
-        return model.recipe in self.held_recipes or bool(
-            (model.recipes - served) & self.held_recipes
-        )
+        brought_in = {model.recipe} | (model.recipes - served)
+        return bool(brought_in & self.held_recipes)
 
 
 class Decision(BaseModel):
@@ -75,11 +74,11 @@ def decide(
     elif refusal := objection(challenger, standing, fingerprint):
         finding = f"{challenger.model.kind} was refused: {refusal}."
     else:
-        names = challenger.model.kind, champion.model.kind
         numbers = f"{_signed(evidence.gain)} on {evidence.users:,} test users"
-        finding = f"{names[0]} is not shown to beat the champion's {names[1]}: {numbers}."
-        if evidence.gain.low > 0:
-            finding = f"{names[0]} beats the champion's {names[1]}: {numbers}."
+        wins = evidence.gain.low > 0
+        verb = "beats" if wins else "is not shown to beat"
+        finding = f"{challenger.model.kind} {verb} the champion's {champion.model.kind}: {numbers}."
+        if wins:
             if needs is None:
                 return Decision(outcome="promoted", reason=finding, model=challenger.model)
             finding, awaiting = f"{finding} It still needs {needs}.", True

@@ -44,10 +44,9 @@ class Candidate(BaseModel):
 
     def evaluated(self, holdout: Holdout, fitter: Fitter) -> Self:
         model = Recommender.fit(self.model, holdout.past, fitter)
+        sample = fitter.shared("leaderboard", holdout, lambda: holdout.of_at_most(_MOST_USERS))
         start = perf_counter()
-        result = evaluate_model(
-            model, holdout.of_at_most(_MOST_USERS).future, K, raters=_MOST_RATERS
-        )
+        result = evaluate_model(model, sample.future, K, raters=_MOST_RATERS)
         metrics = {
             name if name in _NOT_OF_LISTS else f"{name}_at_{K}": result[name] for name in result
         }
@@ -84,5 +83,5 @@ def ranked(entries: Sequence[Candidate]) -> list[Candidate]:
 def best(
     leaderboard: Sequence[Candidate], is_held: Callable[[Model, bool], bool]
 ) -> Candidate | None:
-    eligible = (c for c in leaderboard if not c.error and not is_held(c.model, c.tuned))
+    eligible = (one for one in leaderboard if not one.error and not is_held(one.model, one.tuned))
     return next(eligible, None)

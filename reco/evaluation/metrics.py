@@ -20,6 +20,7 @@ def list_metrics(hits: Bools, relevant: Ints, k: int) -> dict[str, Floats]:
     found = hits.sum(axis=1)
     ideal_lengths = np.minimum(relevant, k)
     ideals = np.cumsum(1 / np.log2(2 + np.arange(ideal_lengths.max(initial=0))))
+    attention = hits @ _ATTENTION ** (positions - 1)
     return {
         "ndcg": (hits / np.log2(1 + positions)).sum(axis=1) / ideals[ideal_lengths - 1],
         "precision": found / k,
@@ -28,10 +29,7 @@ def list_metrics(hits: Bools, relevant: Ints, k: int) -> dict[str, Floats]:
         "map": (hits * hits.cumsum(axis=1) / positions).sum(axis=1) / relevant,
         "mrr": (hits / positions).max(axis=1, initial=0),
         "hit_rate": (found > 0).astype(np.float64),
-        "half_life": hits
-        @ _ATTENTION ** (positions - 1)
-        * (1 - _ATTENTION)
-        / (1 - _ATTENTION**ideal_lengths),
+        "half_life": attention * (1 - _ATTENTION) / (1 - _ATTENTION**ideal_lengths),
     }
 
 
@@ -50,9 +48,10 @@ def coverage(lists: Ints, catalogue: int) -> Estimate:
 
 
 def rating_errors(
-    users: Ints, errors: Floats, supported: Bools, largest: float
+    users: Ints, errors: Floats, supported: Bools, span: float
 ) -> dict[str, Estimate]:
-    """RMSE, MAE and NMAE over all ratings, given the largest error that the scale allows."""
+    """RMSE, MAE and NMAE over all ratings, on a scale whose ends are `span` apart."""
+    largest = max(span, float(np.abs(errors).max()))  # Test ratings may lie outside the scale.
     rows = np.unique(users, return_inverse=True)[1]
     counts = np.bincount(rows)
     squared = mean(linearised(np.bincount(rows, errors**2), counts), highest=largest**2)
@@ -60,6 +59,6 @@ def rating_errors(
     return {
         "rmse": Estimate(sqrt(squared.value), sqrt(squared.low), sqrt(squared.high)),
         "mae": absolute,
-        "nmae": Estimate(*(bound / (largest or 1) for bound in astuple(absolute))),
+        "nmae": Estimate(*(bound / (span or 1) for bound in astuple(absolute))),
         "prediction_coverage": mean(linearised(np.bincount(rows, supported), counts)),
     }

@@ -1,6 +1,7 @@
 """What counts as a hit, for whom, and out of how many."""
 
 from dataclasses import dataclass, replace
+from xml.etree.ElementTree import fromstring
 
 import numpy as np
 import pandas as pd
@@ -104,3 +105,33 @@ def test_stability_is_over_shared_users_and_the_longer_list():
     first = reco.fit("popular", events("u a", "v b"))
     second = reco.fit("popular", events("u a", "w b", "w c"))
     assert reco.stability(first, second).value == 0.5
+
+
+def test_training_data_without_events_still_gives_the_catalogue():
+    train = reco.load(items=pd.DataFrame({"item": list("abcd"), "genre": list("xxyy")}))
+    assert reco.evaluate(events("u a"), events("u a"), train=train)["coverage"].value == 0.25
+
+
+def test_errors_beyond_the_training_scale_lie_within_their_intervals():
+    model = reco.fit("baseline", events("u a 1", "v a 3"))
+    result = reco.evaluate(model, events("x a 9", "y a 10"))
+    assert result["nmae"].value == pytest.approx(7.5 / 2)
+    for name in ("rmse", "mae", "nmae"):
+        assert result[name].low <= result[name].value <= result[name].high
+
+
+def test_a_result_prints_as_a_table_with_intervals():
+    result = reco.evaluate(events("u a"), events("u a", "v b"), k=1)
+    lines = [" ".join(line.split()) for line in repr(result).splitlines()]
+    assert lines[:2] == ["2 users, k = 1", "metric value 95% interval"]
+    assert "recall 0.5000 0.0000 to 1.0000" in lines
+    assert "recall, cold_users 0.5000 0.0000 to 1.0000" in lines
+    assert "ndcg, warm_users - -" in lines
+
+
+def test_a_notebook_gets_the_same_table_with_its_text_escaped():
+    result = reco.evaluate(events("u a"), events("u a", "v b"), k=1)
+    result.totals["<b>mine</b>"] = result["recall"]
+    rows = [[cell.text for cell in row] for row in fromstring(result._repr_html_()).iter("tr")]
+    assert rows[0] == ["metric", "value", "95% interval"]
+    assert ["<b>mine</b>", "0.5000", "0.0000 to 1.0000"] in rows

@@ -1,7 +1,10 @@
+import reco
+from reco.core.fitter import Fitter
 from reco.evaluation.estimates import Estimate
 from reco.evaluation.gate import Standing
 from reco.evaluation.leaderboard import MAIN_METRIC, Candidate, best, candidates, ranked
 from reco.models import Als, ItemKnn, Popular
+from support import planted_events
 
 
 def entry(name, ndcg=None, **fields):
@@ -12,6 +15,17 @@ def entry(name, ndcg=None, **fields):
 def test_each_distinct_recipe_is_one_candidate():
     models = [Als(), ItemKnn(), Als(), Als(factors=3)]
     assert [one.name for one in candidates(models)] == ["als", "item_knn", "als_2"]
+
+
+def test_each_holdout_is_judged_on_its_own_sample_of_users(monkeypatch):
+    monkeypatch.setattr("reco.evaluation.leaderboard._MOST_USERS", 30)
+    parts, fitter = reco.split(planted_events()), Fitter()
+    for holdout in (parts.validation, parts.test):
+        for one in candidates([Popular(), ItemKnn()]):
+            found = one.evaluated(holdout, fitter)
+            model = reco.fit(one.model, holdout.past)
+            assert found.users == 30
+            assert found.quality == reco.evaluate(model, holdout.of_at_most(30).future)["ndcg"]
 
 
 def test_the_best_come_first_then_the_unmeasured_then_the_failed():
