@@ -39,7 +39,7 @@ class Holdout:
     def sample(self, most: int) -> tuple[Queries, Histories]:
         """Requests from users with a past and a like to be predicted, and each one's truth."""
         past, truth = self.past, self.truth
-        known = (np.diff(truth.strengths.indptr) > 0) & (past.histories.lengths > 0)
+        known = _has_likes(truth) & (past.histories.lengths > 0)
         # Users are in the order of their hashes, so the first are a fair sample.
         users = np.flatnonzero(known)[:most]
         context = self.future.occasions(self.future.events.starts[users])
@@ -53,8 +53,7 @@ class Holdout:
     @property
     def warm_users(self) -> int:
         """How many users have both a like in the past and one to be predicted."""
-        liked_before = np.diff(self.past.strengths.indptr) > 0
-        return int((liked_before & (np.diff(self.truth.strengths.indptr) > 0)).sum())
+        return int((_has_likes(self.past.histories) & _has_likes(self.truth)).sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,44 +93,30 @@ def holdouts(
     if scheme not in _COUNTS:
         raise InputError(f"There is no scheme '{scheme}'. {suggestion(scheme, _COUNTS)}")
     count = _COUNTS[scheme] if count is None else count
-    if (
-        count < 1 + (scheme == "k_fold")
-        or not 0 < share * (count if scheme == "rolling" else 1) < 1
-    ):
+    fewest = 2 if scheme == "k_fold" else 1
+    held_share = share * count if scheme == "rolling" else share
+    if count < fewest or not 0 < held_share < 1:
         raise InputError(
             "This `count` and `share` leave nothing to learn from, or nothing to judge."
         )
     if scheme in ("leave_last_out", "rolling") and not _varies_in_time(data):
         raise InputError(f"The scheme '{scheme}' needs timestamps.")
-    events = data.events
     if scheme == "rolling":
-        cuts = np.quantile(events.times, 1 - share * np.arange(count, -1, -1), method="lower")
-        windows = ((events.times <= start, events.times <= end) for start, end in pairwise(cuts))
-        return [Holdout(data.where(old), data.where(new & ~old), scheme) for old, new in windows]
+        return _rolling(data, count, share)
     if scheme == "leave_last_out":
-        held = [_last(events, np.where(events.lengths > count, count, 0))]
+        held = [_last(data.events, np.where(data.events.lengths > count, count, 0))]
     else:
-        pairs, rng = (
-            np.unique(data.pair_hashes, return_inverse=True)[1],
-            np.random.default_rng(seed),
-        )
-        size = pairs.max(initial=0) + 1
-        draws = [rng.permutation(size)[pairs] for _ in range(count if scheme == "random" else 1)]
-        held = [
-            draws[n] < share * size if scheme == "random" else draws[0] % count == n
-            for n in range(count)
-        ]
-    return [Holdout(data.where(~rows), data.where(rows), scheme) for rows in held]
+        held = _drawn(data, scheme, count, share, seed)
+    return [_cut(data, events, scheme) for events in held]
 
 
 def hold_out(data: Dataset, method: Method) -> Holdout:
     held = _HELD_OUT[method](data) if len(data) else np.zeros(0, np.bool_)
-    return Holdout(data.where(~held), data.where(held), method)
+    return _cut(data, held, method)
 
 
 def hold_out_after(data: Dataset, when: datetime) -> Holdout:
-    later = data.events.times > microseconds(when)
-    return Holdout(data.where(~later), data.where(later), "time")
+    return _cut(data, data.events.times > microseconds(when), "time")
 
 
 def new_events(future: Histories, past: Histories, repeats: bool) -> Histories:
@@ -139,6 +124,33 @@ def new_events(future: Histories, past: Histories, repeats: bool) -> Histories:
     if repeats:
         return future
     return future.where(~future.among(past))
+
+
+def _cut(data: Dataset, held: Bools, method: Method | Scheme) -> Holdout:
+    return Holdout(data.where(~held), data.where(held), method)
+
+
+def _rolling(data: Dataset, count: int, share: float) -> list[Holdout]:
+    times = data.events.times
+    cutoffs = np.quantile(times, 1 - share * np.arange(count, -1, -1), method="lower")
+    return [
+        Holdout(data.where(times <= start), data.where((start < times) & (times <= end)), "rolling")
+        for start, end in pairwise(cutoffs)
+    ]
+
+
+def _drawn(data: Dataset, scheme: Scheme, count: int, share: float, seed: int) -> list[Bools]:
+    """The held-out events of each fold or draw. Those of one (user, item) pair stay together."""
+    distinct, pairs = np.unique(data.pair_hashes, return_inverse=True)
+    rng, size = np.random.default_rng(seed), len(distinct)
+    if scheme == "random":
+        return [rng.permutation(size)[pairs] < share * size for _ in range(count)]
+    folds = rng.permutation(size)[pairs] % count
+    return [folds == fold for fold in range(count)]
+
+
+def _has_likes(histories: Histories) -> Bools:
+    return np.diff(histories.strengths.indptr) > 0
 
 
 def _split_by(data: Dataset, method: Method) -> Split:

@@ -9,8 +9,9 @@ import pandas as pd
 from pydantic import BaseModel, Field
 from scipy.special import chdtrc, ndtri
 
+from reco.arrays import Floats, Ints
 from reco.evaluation.estimates import Number
-from reco.experiments.comparison import Comparison, Look, independent, paired, rates
+from reco.experiments.comparison import Comparison, Look, independent, paired_with_variance, rates
 
 Method: TypeAlias = Literal["replay", "simulation", "offpolicy", "live"]
 Arms: TypeAlias = Mapping[str, pd.DataFrame]
@@ -70,15 +71,17 @@ def compare_arms(
     """`shares` are the planned ones. With a `horizon`, the result may be looked at any time."""
     (control_name, control), *treatments = arms.items()
     look = Look(len(treatments), horizon)
-    planned = np.array(shares or [1.0] * len(arms)) / sum(shares or [1.0] * len(arms))
+    shares = shares or [1.0] * len(arms)
+    planned = np.array(shares) / sum(shares)
     srm = _sample_ratio_p(np.array([len(users) for users in arms.values()]), planned)
     comparisons = {name: independent(control, users, look) for name, users in treatments}
     if srm < _SAMPLE_RATIO_ALARM:
         for comparison in comparisons.values():
             comparison.verdict = "withheld"
     leader = max(comparisons, key=lambda name: _standing(comparisons[name]))
-    pair = planned[[0, list(arms).index(leader)]] * len(arms)
-    variance = _relative_variance(control) * float((1 / pair).sum())
+    # Of the control and the leader, as multiples of an average arm.
+    sizes = planned[[0, list(arms).index(leader)]] * len(arms)
+    variance = _relative_variance(control) * float((1 / sizes).sum())
     return AbResult(
         **dict(comparisons[leader]),
         method=method,
@@ -88,7 +91,7 @@ def compare_arms(
         comparisons=comparisons,
         srm_p_value=srm,
         sequential=horizon is not None,
-        users_needed=_users_needed(variance / worth_finding**2, look, float(pair.sum())),
+        users_needed=_users_needed(variance / worth_finding**2, look, float(sizes.sum())),
         worth_finding=worth_finding,
     )
 
@@ -101,10 +104,8 @@ def compare_teams(
 ) -> AbResult:
     """Two sides that every user met, as in interleaving. Both have the same users' rows."""
     (control_name, control), (name, treatment) = teams.items()
-    comparison, variance = paired(control, treatment, look := Look(1, horizon)), nan
-    if not isnan(comparison.lift):
-        first, second = rates(control), rates(treatment)
-        variance = float((second / second.mean() - first / first.mean()).var(ddof=1))
+    look = Look(1, horizon)
+    comparison, variance = paired_with_variance(control, treatment, look)
     return AbResult(
         **dict(comparison),
         method=method,
@@ -123,7 +124,7 @@ def _standing(comparison: Comparison) -> tuple[bool, bool, float]:
     return comparison.verdict == "better", comparison.verdict != "worse", difference
 
 
-def _sample_ratio_p(counts: np.ndarray, shares: np.ndarray) -> float:
+def _sample_ratio_p(counts: Ints, shares: Floats) -> float:
     expected = counts.sum() * shares
     if expected.min() < 5:  # Too few for Pearson's test.
         return nan

@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri
 
 from reco.arrays import Floats
-from reco.evaluation.estimates import CONFIDENCE, Number, linearised, p_value
+from reco.evaluation.estimates import CONFIDENCE, Number, linearised, margin, p_value
 
 Verdict: TypeAlias = Literal["better", "worse", "inconclusive", "withheld"]
 """Of the treatment, where more is better. It is withheld when the data cannot be trusted."""
@@ -55,17 +55,17 @@ class Look:
         """In standard errors. The sequence is the normal mixture of Waudby-Smith et al. (2024)."""
         if self.horizon is None:
             return float(ndtri(1 - self.alpha / 2))
-        spread = self._spread(users)
-        return sqrt(spread / (spread - 1) * log(spread / self.alpha**2))
+        precision = self._precision(users)
+        return sqrt(precision / (precision - 1) * log(precision / self.alpha**2))
 
     def judged(self, fixed: _Fixed, users: int, enough: bool) -> Comparison:
-        p, margin = fixed.p_value, fixed.log_margin
+        p, log_margin = fixed.p_value, fixed.log_margin
         if self.horizon is not None:
-            z, spread = -float(ndtri(p / 2)), self._spread(users)
-            p = sqrt(spread) * exp(-z * z * (spread - 1) / (2 * spread))
-            margin *= self.critical(users) / float(ndtri(1 - self.alpha / 2))
+            z, precision = -float(ndtri(p / 2)), self._precision(users)
+            p = sqrt(precision) * exp(-z * z * (precision - 1) / (2 * precision))
+            log_margin *= self.critical(users) / float(ndtri(1 - self.alpha / 2))
         with np.errstate(over="ignore"):
-            low, high = (fixed.ratio * np.exp([-margin, margin]) - 1).tolist()
+            low, high = (fixed.ratio * np.exp([-log_margin, log_margin]) - 1).tolist()
         verdict: Verdict = "inconclusive"
         if enough and p < self.alpha and not low <= 0 <= high:
             verdict = "better" if fixed.difference > 0 else "worse"
@@ -77,7 +77,8 @@ class Look:
             verdict=verdict,
         )
 
-    def _spread(self, users: float) -> float:
+    def _precision(self, users: float) -> float:
+        """Of the mixture after so many users, as a multiple of that before any."""
         odds = -2 * log(self.alpha)
         return 1 + max(users, 1) * (odds + log(odds + 1)) / (self.horizon or inf)
 
@@ -105,20 +106,20 @@ def independent(control: pd.DataFrame, treatment: pd.DataFrame, look: Look) -> C
         with np.errstate(all="ignore"):
             both = [metric(equal_var=pooled).analyze(moments, 0, 1) for pooled in (False, True)]
     except OverflowError:  # A value so near zero has no lift, and a shift changes no difference.
-        shift = max(arm["total"].abs().max() / arm["per"].mean() for arm in (control, treatment))
-        shifted = (
-            arm.assign(total=arm["total"] + shift * arm["per"]) for arm in (control, treatment)
-        )
-        comparison = independent(next(shifted), next(shifted), look)
+        arms = control, treatment
+        shift = max(arm["total"].abs().max() / arm["per"].mean() for arm in arms)
+        control, treatment = (arm.assign(total=arm["total"] + shift * arm["per"]) for arm in arms)
+        comparison = independent(control, treatment, look)
         return comparison.model_copy(update={"lift": nan, "interval": (nan, nan)})
-    found, ratio, margin = both[0], nan, nan
+    found, ratio, log_margin = both[0], nan, nan
     if min(found.control, found.treatment, control["total"].sum(), treatment["total"].sum()) > 0:
         ratio = float(found.rel_effect_size) + 1
-        margin = log((max(float(one.rel_effect_size_ci_upper) for one in both) + 1) / ratio)
+        log_margin = log((max(float(one.rel_effect_size_ci_upper) for one in both) + 1) / ratio)
     p = max(float(one.pvalue) if isfinite(one.pvalue) else 1.0 for one in both)
-    fixed = _Fixed(float(found.effect_size), p, ratio, margin)
+    fixed = _Fixed(float(found.effect_size), p, ratio, log_margin)
     # As many as the smaller arm would have by chance, since its own count is the result.
-    return look.judged(fixed, users, bool(2 * active * smaller / users >= 0.9 * FEWEST_ACTIVE))
+    expected_active = active * smaller / users
+    return look.judged(fixed, users, bool(2 * expected_active >= 0.9 * FEWEST_ACTIVE))
 
 
 def _moments(users: pd.DataFrame) -> Any:
@@ -127,25 +128,32 @@ def _moments(users: pd.DataFrame) -> Any:
 
     values, names = users.to_numpy(float).T, list(users.columns)
     plain = linearised(users["total"].to_numpy(), users["per"].to_numpy()).var()
-    spreads = (np.cov(values) * (rates(users).var() / plain if plain else 1)).tolist()
-    pairs = {(a, b): spreads[i][j] for i, a in enumerate(names) for j, b in enumerate(names)}
+    covariances = (np.cov(values) * (rates(users).var() / plain if plain else 1)).tolist()
+    pairs = {(a, b): covariances[i][j] for i, a in enumerate(names) for j, b in enumerate(names)}
     means = dict(zip(names, values.mean(axis=1).tolist(), strict=True))
     return Aggregates(len(users), means, {name: pairs[name, name] for name in names}, pairs)
 
 
 def paired(control: pd.DataFrame, treatment: pd.DataFrame, look: Look) -> Comparison:
     """The same users' rows under each."""
+    return paired_with_variance(control, treatment, look)[0]
+
+
+def paired_with_variance(
+    control: pd.DataFrame, treatment: pd.DataFrame, look: Look
+) -> tuple[Comparison, float]:
+    """As `paired`, with the variance of one user's part in the lift."""
     if len(control) < 2 or not (control["per"].any() and treatment["per"].any()):
-        return Comparison()
+        return Comparison(), nan
     first, second = rates(control), rates(treatment)
-    ratio = margin = nan
+    ratio = log_margin = variance = nan
     if control["total"].sum() > 0 and treatment["total"].sum() > 0:
         ratio = float(second.mean() / first.mean())
-        error = (second / second.mean() - first / first.mean()).std(ddof=1) / sqrt(len(first))
-        margin = float(error * stdtrit(len(first) - 1, 1 - look.alpha / 2))
-    fixed = _Fixed(float((second - first).mean()), p_value(second - first), ratio, margin)
+        parts = second / second.mean() - first / first.mean()
+        log_margin, variance = margin(parts, look.alpha / 2), float(parts.var(ddof=1))
+    fixed = _Fixed(float((second - first).mean()), p_value(second - first), ratio, log_margin)
     differing = np.count_nonzero(control["total"].to_numpy() != treatment["total"].to_numpy())
-    return look.judged(fixed, len(first), bool(differing >= FEWEST_ACTIVE))
+    return look.judged(fixed, len(first), bool(differing >= FEWEST_ACTIVE)), variance
 
 
 def rates(users: pd.DataFrame) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from math import nan, sqrt
+from math import isnan, nan, sqrt
 from typing import Literal
 
 import numpy as np
@@ -49,7 +49,7 @@ def judged(
     For a count or a rate, `events` is how many a usual week would bring, and `least` is a share.
     """
     signal = Signal(name=name, value=history[-1] if history else nan, history=list(history))
-    earlier = np.array([value for value in history[:-1] if value == value])
+    earlier = np.array([value for value in history[:-1] if not isnan(value)])
     if len(earlier) < _FEWEST_WEEKS:
         signal.detail = f"It takes {_FEWEST_WEEKS} earlier weeks to compare with."
         return signal
@@ -89,18 +89,16 @@ def data_signals(data: Dataset, now: int) -> Iterator[Signal]:
     yield judged("shift in popular items", shifts, 0.1, "up")
     if data.scale:
         rated = [events.ratings[week & ~np.isnan(events.ratings)] for week in weeks]
-        yield judged(
-            "mean rating", list(map(_mean, rated)), 0.05 * (data.scale.high - data.scale.low)
-        )
+        span = data.scale.high - data.scale.low
+        yield judged("mean rating", list(map(_mean, rated)), 0.05 * span)
 
     # In the first weeks of a log everyone is new.
     settled = weeks[max(len(weeks) + 2 - whole, 0) :]
     firsts = {"users": times[events.starts[events.rows]], "items": first_seen(data)[events.items]}
     for what, first in firsts.items():
         new = (end - first) // WEEK == ages // WEEK
-        yield judged(
-            f"share of events with new {what}", [_mean(new[week]) for week in settled], 0.1
-        )
+        shares = [_mean(new[week]) for week in settled]
+        yield judged(f"share of events with new {what}", shares, 0.1)
 
 
 def concentration(counts: Ints, catalogue: int) -> float:

@@ -16,7 +16,7 @@ def team_draft(
     """
     taken: set[Hashable] = set()
     picks: list[tuple[int, int]] = []
-    teams, ahead = "", 0
+    teams, lead = "", 0  # How many more picks team 0 has had.
     while len(picks) < max(map(len, lists)):
         nexts = [
             next((n for n, item in enumerate(one) if item not in taken), None) for one in lists
@@ -27,8 +27,9 @@ def team_draft(
         elif lists[0][first] == lists[1][second]:
             side, team = 0, NO_TEAM
         else:
-            side = int(ahead > 0) if ahead else int(rng.integers(2))
-            team, ahead = str(side), ahead + 1 - 2 * side
+            side = int(lead > 0) if lead else int(rng.integers(2))
+            team = str(side)
+            lead += -1 if side else 1
         place = nexts[side]
         assert place is not None
         taken.add(lists[side][place])

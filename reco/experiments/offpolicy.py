@@ -3,16 +3,15 @@
 A reward is taken to depend on the item and its position, and not on the rest of the list.
 """
 
-from math import nan, sqrt
+from math import nan
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
-from scipy.special import stdtrit
 
 from reco.arrays import Floats, Ints
 from reco.errors import InputError
-from reco.evaluation.estimates import CONFIDENCE, Number, linearised
+from reco.evaluation.estimates import Number, linearised, margin, standard_error
 from reco.experiments.analysis import AbResult, compare_teams
 from reco.experiments.comparison import FEWEST_ACTIVE
 
@@ -54,29 +53,31 @@ def estimate(log: pd.DataFrame, policy: str) -> OffPolicyResult:
     users, positions = (pd.factorize(log[name], sort=True)[0] for name in ("user", "position"))
     items, known = pd.factorize(log["item"])
     rewards = log["reward"].to_numpy(float)
-    targets = known.get_indexer(pd.Index(log["target"])) if "target" in log else None
-    chances = 1 / len(known) if targets is None else targets == items
+    targets, chances = None, np.full(len(log), 1 / len(known))
+    empty, never_shown = np.zeros(len(log), np.bool_), 0.0
+    if "target" in log:
+        targets = known.get_indexer(pd.Index(log["target"]))
+        chances, empty = targets == items, log["target"].isna().to_numpy()
+        never_shown = float(((targets < 0) & ~empty).mean())
     weights = chances / log["propensity"].to_numpy(float)
     expected, of_policy = _reward_model(users % _FOLDS, items, positions, rewards, targets)
-    if targets is not None:  # A slot that the policy leaves empty earns nothing.
-        of_policy[log["target"].isna().to_numpy()] = 0
+    of_policy[empty] = 0  # A slot that the policy leaves empty earns nothing.
 
     def by_user(values: Floats) -> Floats:
         return np.asarray(np.bincount(users, values))
 
     shown = by_user(np.ones(len(log)))
     # An empty slot is known to earn nothing, so it needs no support.
-    covered = by_user(weights + (log["target"].isna().to_numpy() if "target" in log else 0))
+    covered = by_user(weights + empty)
     earned = by_user(weights * rewards)
     sides = {
         "logged": pd.DataFrame({"total": by_user(rewards), "per": shown}),
         policy: pd.DataFrame({"total": earned, "per": covered}),
     }
     mean_weight = _value(covered, shown)
-    never_shown = 0.0 if targets is None else float(((targets < 0) & log["target"].notna()).mean())
+    compared = compare_teams("offpolicy", sides)
     result = OffPolicyResult(
-        **dict(compare_teams("offpolicy", sides))
-        | {"users_needed": None, "metric": "reward per impression"},
+        **dict(compared) | {"users_needed": None, "metric": "reward per impression"},
         ips=_value(earned, shown),
         snips=_value(earned, covered),
         dr=_value(by_user(of_policy + weights * (rewards - expected)), shown),
@@ -86,10 +87,8 @@ def estimate(log: pd.DataFrame, policy: str) -> OffPolicyResult:
         unsupported=max(never_shown, 1 - mean_weight.interval[1]),
     )
     # Also the expected count, as a log whose heavy weights met no reward only looks steady.
-    earners = min(
-        _effective(earned), result.ess * (weights @ (rewards != 0)) / (weights.sum() or 1)
-    )
-    if doubt := _doubt(result, earners):
+    expected_earners = result.ess * (weights @ (rewards != 0)) / (weights.sum() or 1)
+    if doubt := _doubt(result, min(_effective(earned), expected_earners)):
         result.verdict = result.comparisons[policy].verdict = "withheld"
         result.notes.append(doubt)
     return result
@@ -119,13 +118,9 @@ def _value(sums: Floats, counts: Floats) -> Value:
     if not counts.any():
         return Value(value=nan, interval=(nan, nan))
     values = linearised(sums, counts)
-    value, error = (
-        float(values.mean()),
-        float(values.std(ddof=1) / sqrt(len(values))) if len(values) > 1 else nan,
-    )
-    reach = error * float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2)) * np.array([-1, 1])
+    value, reach = float(values.mean()), margin(values) * np.array([-1, 1])
     # A few large weights skew an estimate, which the scale of its logarithm evens out.
-    low, high = value * np.exp(reach / value) if value > error else value + reach
+    low, high = value * np.exp(reach / value) if value > standard_error(values) else value + reach
     return Value(value=value, interval=(low, high))
 
 
@@ -137,18 +132,17 @@ def _reward_model(
     Each user's come from the other folds' users.
     """
     expected, of_policy = np.zeros((2, len(items)))
+    position_count = positions.max() + 1
+    item_count = items.max() + 2  # The last stands for any item that the log lacks.
+    prior = _IMAGINED_REWARDS * max(np.abs(rewards).max(), 1e-9)
     for fold in range(_FOLDS):
         ours, theirs = folds == fold, folds != fold
-        seen = positions[theirs], items[theirs]
-        width, usual = positions.max() + 1, rewards[theirs].mean() if theirs.any() else 0.0
-        rates = (np.bincount(seen[0], rewards[theirs], width) + usual) / (
-            np.bincount(seen[0], minlength=width) + 1
-        )
-        prior = _IMAGINED_REWARDS * max(np.abs(rewards).max(), 1e-9)
-        # The last factor is that of an item which the log lacks.
-        factors = (np.bincount(seen[1], rewards[theirs], items.max() + 2) + prior) / (
-            np.bincount(seen[1], np.abs(rates[seen[0]]), items.max() + 2) + prior
-        )
+        at, shown, earned = positions[theirs], items[theirs], rewards[theirs]
+        usual = earned.mean() if theirs.any() else 0.0
+        impressions = np.bincount(at, minlength=position_count)
+        rates = (np.bincount(at, earned, position_count) + usual) / (impressions + 1)
+        due = np.bincount(shown, np.abs(rates[at]), item_count)
+        factors = (np.bincount(shown, earned, item_count) + prior) / (due + prior)
         expected[ours] = rates[positions[ours]] * factors[items[ours]]
         chosen = factors[:-1].mean() if targets is None else factors[targets[ours]]
         of_policy[ours] = rates[positions[ours]] * chosen

@@ -62,8 +62,9 @@ def analyse_log(
     users, column = log.ids["user"].codes, log.ids["arm"]
     spelt = {_key(name): name for name in column.used[::-1]}
     names = _control_first([spelt[key] for key in sorted(spelt)], control, log)
-    arms = pd.Index(map(_key, names)).get_indexer(column.ids.map(_key)).astype(np.int8)
-    arms, arm_of = arms[column.codes], np.full(len(log.ids["user"].ids), -1, np.int8)
+    arm_of_spelling = pd.Index(map(_key, names)).get_indexer(column.ids.map(_key))
+    arms = arm_of_spelling.astype(np.int8)[column.codes]
+    arm_of = np.full(len(log.ids["user"].ids), -1, np.int8)
     arm_of[users] = arms
     mixed = np.unique(users[arm_of[users] != arms])
     arm_of[mixed] = -1
@@ -101,10 +102,10 @@ def read_bandit_log(source: Source) -> tuple[pd.DataFrame, bool, list[str]]:
 def _read(source: Source, roles: Roles, required: tuple[str, ...]) -> _Log:
     table = read_table(Wanted(source, roles, required))
     at = find_columns(table.name, table.names, roles, source.columns)
-    for role in (role for role in required if role not in at):
+    if missing := [role for role in required if role not in at]:
         raise InputError(
-            f"{table.name} has no {role} column that reco knows. Its columns are: "
-            f"{', '.join(table.names[:30])[:500]}. Name it with --{role}."
+            f"{table.name} has no {missing[0]} column that reco knows. Its columns are: "
+            f"{', '.join(table.names[:30])[:500]}. Name it with --{missing[0]}."
         )
     numbers = partial(_numbers, decimal=source.decimal)
     work = [
@@ -120,13 +121,13 @@ def _read(source: Source, roles: Roles, required: tuple[str, ...]) -> _Log:
         elif role != "covariate":
             faults[f"unreadable {name}"] = column.unreadable
     bad = np.logical_or.reduce(list(faults.values()))
-    counts = {why: int(rows.sum()) for why, rows in faults.items()} | {
-        "malformed": len(table.malformed)
-    }
+    counts = {why: int(rows.sum()) for why, rows in faults.items()}
+    counts["malformed"] = malformed = len(table.malformed)
     why = ", ".join(f"{why}: {count:,}" for why, count in counts.items() if count)
-    if not len(bad) or 2 * (bad.sum() + len(table.malformed)) > len(bad) + len(table.malformed):
+    if not len(bad) or bad.sum() + malformed > (~bad).sum():
         raise InputError(f"{table.name} has no usable rows, or too few ({why or 'it is empty'}).")
-    rows, notes = ~bad if bad.any() else slice(None), [f"Rows left out ({why})."] * bool(why)
+    rows = ~bad if bad.any() else slice(None)
+    notes = [f"Rows left out ({why})."] if why else []
     values = {role: column for role, column in parsed.items() if role not in _OF_IDS}
     notes += [
         f"Empty cells of {table.names[at[role]]} count as 0: {empty:,}."
@@ -172,12 +173,16 @@ def _control_first(names: list[str], control: str | None, log: _Log) -> list[str
             f"{log.name}, column '{log.columns['arm']}' holds {len(names):,} different values, "
             f"such as '{names[0]}'. A test has 2 to {_MOST_ARMS} arms."
         )
-    usual = next((name for word in _CONTROLS for name in names if word == _key(name)), None)
-    usual = usual or min(
-        (name for name in names if "control" in _key(name)), key=len, default=names[0]
-    )
-    first = usual if control is None else _named(control, names)
+    first = _likeliest_control(names) if control is None else _named(control, names)
     return [first, *(name for name in names if name != first)]
+
+
+def _likeliest_control(names: list[str]) -> str:
+    by_key = {_key(name): name for name in names}
+    for word in _CONTROLS:
+        if word in by_key:
+            return by_key[word]
+    return min((name for name in names if "control" in _key(name)), key=len, default=names[0])
 
 
 def _planned(shares: Mapping[str, float], names: Sequence[str]) -> list[float] | None:

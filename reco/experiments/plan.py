@@ -23,18 +23,19 @@ METRIC_NAMES: dict[Metric, str] = {
 
 class Design(Section):
     metric: Metric = "clicks"
-    """The one that decides."""
+    """The metric that decides the test."""
     placement: str | None = None
-    """By default, all."""
+    """The one placement whose lists take part. By default, all do."""
     days: Annotated[float, Field(gt=0, le=365)] = 14.0
-    """After these, everyone gets the champion again."""
+    """For how many days the test runs. After them, everyone gets the champion again."""
     window_hours: Annotated[float, Field(gt=0, le=24 * 365)] = 24.0
-    """For how long after a list its events count."""
+    """For how many hours after a list its events count."""
     interleave: bool = False
+    """Whether each list is drafted from two versions, instead of each user getting one version."""
     worth_finding: Annotated[float, Field(gt=0)] = LIFT_WORTH_FINDING
     """The lift for which the users that are needed are worked out."""
     users: PositiveInt = 10_000
-    """About how many will take part. The test is valid for any number, and sharpest near this."""
+    """About how many users will take part. The test is sharpest near this, and always valid."""
 
     def check(self, placements: Mapping[str, Placement]) -> None:
         if (name := self.placement or "default") not in placements:

@@ -1,5 +1,7 @@
 """A simulated A/B test: walking a held-out log as if each model had been live."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -17,15 +19,25 @@ _MOST_VISITS = 20  # Each visit is scored from the whole history, so all would c
 _VISITS_AT_ONCE, _MOST_REPLAYED = 4096, 50_000
 
 
+class _Visits(NamedTuple):
+    """Each visit's user, first event and end, in the order of the events."""
+
+    users: Ints
+    firsts: Ints
+    stops: Ints
+
+
 def replay_test(arms: dict[str, Recommender], holdout: Holdout, k: int) -> AbResult:
     """`arms` holds the control, then the treatment. Neither may have trained on the future."""
-    visitors = _visits(holdout.future.events)[0]
-    holdout = holdout.of_at_most(len(np.unique(visitors[:_MOST_REPLAYED])))
-    control, treatment = (replay(model, holdout, k) for model in arms.values())
+    visits = _visits(holdout.future.events)
+    holdout = holdout.of_at_most(len(np.unique(visits.users[:_MOST_REPLAYED])))
+    # The first users' events come first, so the cut moves none of them.
+    kept = visits.firsts < len(holdout.future)
+    visits = _Visits._make(column[kept] for column in visits)
+    control, treatment = (_replay(model, holdout, visits, k) for model in arms.values())
     treated = assign(control.index, salt=holdout.future.fingerprint) == 1
-    result = compare_arms(
-        "replay", dict(zip(arms, (control[~treated], treatment[treated]), strict=True))
-    )
+    halves = control[~treated], treatment[treated]
+    result = compare_arms("replay", dict(zip(arms, halves, strict=True)))
     return result.model_copy(update={"paired": paired(control, treatment, Look())})
 
 
@@ -35,9 +47,13 @@ def replay(model: Recommender, holdout: Holdout, k: int) -> pd.DataFrame:
     Each visit shows k items from the history so far. A click is a shown item that the user went
     on to like in that visit.
     """
+    return _replay(model, holdout, _visits(holdout.future.events), k)
+
+
+def _replay(model: Recommender, holdout: Holdout, visits: _Visits, k: int) -> pd.DataFrame:
     past, future = holdout.past.events, holdout.future.events
     log = past.followed_by(future)
-    users, firsts, stops = _visits(future)
+    users, firsts, stops = visits
     stored = model.users.find(holdout.future.users.ids)
     indices = model.items.find(holdout.future.items.ids)
 
@@ -57,14 +73,13 @@ def replay(model: Recommender, holdout: Holdout, k: int) -> pd.DataFrame:
         shown = model.rank(queries, k).items
         taken = seen_by_model(future.stretches(firsts[now], stops[now]))
         clicks[now], impressions[now] = hits_in(shown, taken).sum(axis=1), (shown >= 0).sum(axis=1)
-    visits = pd.DataFrame({"total": clicks, "per": impressions})
-    return visits.groupby(holdout.future.users.ids.take(users), sort=False).sum()
+    by_visit = pd.DataFrame({"total": clicks, "per": impressions})
+    return by_visit.groupby(holdout.future.users.ids.take(users), sort=False).sum()
 
 
-def _visits(events: Histories) -> tuple[Ints, Ints, Ints]:
-    """Each visit's user, first event and end."""
+def _visits(events: Histories) -> _Visits:
     rows = events.rows
     firsts = np.flatnonzero(events.visit_begins)
     users, stops = rows[firsts], np.append(firsts[1:], len(rows))[: len(firsts)]
     early = np.arange(len(users)) - np.searchsorted(users, users) < _MOST_VISITS
-    return users[early], firsts[early], stops[early]
+    return _Visits(users[early], firsts[early], stops[early])

@@ -54,3 +54,13 @@ def test_a_better_model_wins_and_the_arms_share_no_user():
     assert sum(arm.users for arm in result.arms.values()) == np.count_nonzero(
         holdout.future.events.lengths
     )
+
+
+def test_a_long_log_is_cut_to_its_first_users_with_all_their_visits(monkeypatch):
+    monkeypatch.setattr("reco.experiments.replay._MOST_REPLAYED", 4)
+    visits = [(user, f"new {n}", n * HOUR) for user in "pqrs" for n in (1, 2, 3)]
+    data = reco.load(pd.DataFrame(PAST + visits, columns=["user", "item", "timestamp"]))
+    holdout = hold_out_after(data, moment(10 * 10**6))
+    model = reco.fit("popular", holdout.past)
+    arms = replay_test({"one": model, "other": model}, holdout, k=1).arms.values()
+    assert (sum(arm.users for arm in arms), sum(arm.per for arm in arms)) == (2, 6)

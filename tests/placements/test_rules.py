@@ -224,8 +224,9 @@ def test_added_items_take_at_most_every_fifth_slot():
 def test_an_item_is_new_by_its_first_event_or_for_having_none():
     rows = [(user, "old", 1) for user in "abc"] + [("a", "young", 100 * 86_400)]
     events = pd.DataFrame(rows, columns=["user", "item", "timestamp"])
+    items = pd.DataFrame({"item": ["old", "young", "unsold"]})
     for log, new in ((events, {"young", "unsold"}), (events[["user", "item"]], {"unsold"})):
-        model = reco.fit("popular", reco.load(log, pd.DataFrame({"item": ["old", "young", "unsold"]})))
+        model = reco.fit("popular", reco.load(log, items))
         found = slots(clerk_for(model, new_share=1))
         assert {slot["item"] for slot in found if slot["source"] == "new"} == new
 
