@@ -8,12 +8,12 @@ import reco
 from reco.core.fitter import Fitter
 from reco.core.scorer import Scorer
 from reco.evaluation.estimates import Estimate, paired_difference
+from reco.evaluation.evaluate import evaluate_model
 from reco.evaluation.evidence import Evidence, Trial, gather_evidence
 from reco.evaluation.gate import Standing, decide
-from reco.evaluation.leaderboard import best, candidates, ranked
 from reco.hybrids import Switching, Weighted
 from reco.models import Als, ItemKnn, Popular
-from support import EFFORT, Broken, Constant, genre_of, planted_events, planted_items
+from support import EFFORT, Broken, Constant, genre_of, planted_events
 
 GAIN, DOUBT, LOSS = Estimate(0.1, 0.01, 0.2), Estimate(0.1, -0.01, 0.2), Estimate(-0.1, -0.2, -0.01)
 OLD, NEW = ItemKnn(), Als()
@@ -137,22 +137,30 @@ class Guesser(reco.Model):
     seed: int
 
     def fit(self, data, fitter):
-        genres = np.asarray(data.items.ids.map(genre_of))
+        genres = fitter.shared("genres", None, lambda: data.items.ids.map(genre_of).factorize()[0])
         noise = np.random.default_rng(self.seed).standard_normal(data.strengths.shape, "f")
         return Hunch((self.skill * (genres[:, None] == genres)).astype("f"), noise)
 
 
+def best_of(models, holdout, fitter):
+    """As the leaderboard ranks them, without its other metrics."""
+
+    def ndcg(model):
+        fitted = reco.Recommender.fit(model, holdout.past, fitter)
+        return evaluate_model(fitted, holdout.future, full=False)["ndcg"].value
+
+    return max(models, key=ndcg)
+
+
 def promotion_rate(trials, skill):
-    """The real path: the best of five on validation meets the champion's recipe on test."""
+    """The best of five on validation meets the champion's recipe on test."""
     promoted = 0
     for trial in range(trials):
-        data = reco.load(planted_events(seed=trial), planted_items())
+        data = reco.load(planted_events(seed=trial))
         parts, fitter, champion = reco.split(data), Fitter(), Guesser(seed=10 * trial)
-        entries = candidates([Guesser(seed=10 * trial + n, skill=skill) for n in range(1, 6)])
-        board = ranked([entry.evaluated(parts.validation, fitter) for entry in entries])
-        evidence = gather_evidence(
-            best(board, Standing().holds).model, champion, parts.test, fitter
-        )
+        rivals = [Guesser(seed=10 * trial + n, skill=skill) for n in range(1, 6)]
+        challenger = best_of(rivals, parts.validation, fitter)
+        evidence = gather_evidence(challenger, champion, parts.test, fitter)
         promoted += decide(evidence, Standing(champion="1"), "data").outcome == "promoted"
     print(f"{promoted / trials:.2%} promoted in {trials} trials")
     return promoted / trials

@@ -73,7 +73,9 @@ def test_twenty_looks_at_a_sequence_find_no_more_false_wins(returning):
             shown = 10 * rng.poisson(activity * here)
             table += np.column_stack([rng.binomial(shown, rates), shown])
             arms = {str(n): table[(arm == n) & (table["per"] > 0)] for n in (0, 1)}
-            verdicts.append([any_win(compare_arms("live", arms, None, h)) for h in (2000, None)])
+            fixed = any_win(compare_arms("live", arms))
+            # A sequence can win only where one look does, as the next test shows.
+            verdicts.append([fixed and any_win(compare_arms("live", arms, None, 2000)), fixed])
         wins.append(any(v[0] for v in verdicts))
         wins_of_fixed_looks.append(any(v[1] for v in verdicts))
     who = "the same users return" if returning else "new users come"
@@ -81,6 +83,16 @@ def test_twenty_looks_at_a_sequence_find_no_more_false_wins(returning):
     assert_rate(
         "The same at a fixed threshold", wins_of_fixed_looks, low=0.05 if returning else 0.15
     )
+
+
+@pytest.mark.parametrize("users", [200, 1000, 4000])
+@pytest.mark.parametrize("lift", [0, 0.2, 0.5])
+def test_a_sequence_asks_for_more_evidence_than_one_look(users, lift):
+    rng = np.random.default_rng(0)
+    arms = split(rng, uneven_users(rng, users, lift))
+    once, sequence = (compare_arms("live", arms, None, horizon) for horizon in (None, 2000))
+    assert sequence.p_value > once.p_value
+    assert sequence.interval[0] < once.interval[0] < once.interval[1] < sequence.interval[1]
 
 
 @pytest.mark.simulation

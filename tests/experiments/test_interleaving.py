@@ -1,4 +1,5 @@
 from functools import cache
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,8 @@ def teams_clicks(rng, visitors, lists, chances):
     for user in visitors:
         picks, teams = team_draft((lists[0][user], lists[1][user]), rng)
         clicked = rng.random(10) < chances(user, [lists[side][user][n] for side, n in picks])
-        clicks.append([clicked[np.array(list(teams)) == team].sum() for team in "01"])
+        credited = list(compress(teams, clicked.tolist()))
+        clicks.append([credited.count(team) for team in "01"])
     totals = pd.DataFrame(clicks).groupby(np.array(visitors)).sum()
     return {str(team): pd.DataFrame({"total": totals[team], "per": 1}) for team in (0, 1)}
 
@@ -48,11 +50,8 @@ def teams_clicks(rng, visitors, lists, chances):
 @pytest.mark.simulation
 def test_shoppers_who_click_by_position_alone_prefer_neither():
     rng, (_, lists) = np.random.default_rng(0), shop_and_lists()
-    users = list(lists[0])[:200]
-    blind = (
-        teams_clicks(rng, users, lists, lambda *_: 0.4 / np.arange(1, 11))
-        for _ in range(200 * EFFORT)
-    )
+    users, by_position = list(lists[0])[:200], 0.4 / np.arange(1, 11)
+    blind = (teams_clicks(rng, users, lists, lambda *_: by_position) for _ in range(200 * EFFORT))
     wins = [compare_teams("simulation", teams).verdict != "inconclusive" for teams in blind]
     assert_rate("False wins of interleaving", wins, high=0.05)
 
