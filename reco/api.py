@@ -24,6 +24,11 @@ from reco.tuning.progress import progress_bar
 Source: TypeAlias = str | Path | pd.DataFrame | Mapping[str, Any]
 """A path, URL or DataFrame, or a mapping of that `source` and its settings."""
 
+_NOTHING_TO_JUDGE = (
+    "The test events hold no like that was not trained on, so there is nothing to judge. "
+    "`reco.split` holds events out."
+)
+
 
 def load(
     events: Source | Sequence[Source] | None = None,
@@ -72,21 +77,20 @@ def evaluate(
     For a table, `train` gives the events that the tool learned from. A `placement` holds the
     rules that a model's lists obey, as in `reco.toml`.
     """
-    k = list_length(k)
+    k, test = list_length(k), _dataset(test)
     if isinstance(model, Recommender):
+        if train is not None:
+            raise InputError("`train` goes with a table of lists. A model knows its own events.")
+        if model.fingerprint == test.fingerprint:
+            raise InputError(_NOTHING_TO_JUDGE)
         rules = None if placement is None else Placement.of(placement, "The placement")
-        result = evaluate_model(model, _dataset(test), k, placement=rules)
+        result = evaluate_model(model, test, k, placement=rules)
     elif placement is not None:
         raise InputError("A placement's rules apply to a model, not to a table of lists.")
     else:
-        result = evaluate_lists(
-            model, _dataset(test), k, None if train is None else _dataset(train)
-        )
+        result = evaluate_lists(model, test, k, None if train is None else _dataset(train))
     if not len(result.per_user) and "rmse" not in result:
-        raise InputError(
-            "The test events hold no like that was not trained on, so there is nothing to judge. "
-            "`reco.split` holds events out."
-        )
+        raise InputError(_NOTHING_TO_JUDGE)
     return result
 
 

@@ -65,3 +65,7 @@ def validate(data: DataOptions, as_json: Json = False) -> None:
     verdict = [] if result.problems else [text(f"All {len(result.checks)} checks passed.", "green")]
     show(Group(data_view(result), *verdict), result.document(), as_json)
     validation.require_usable(result)
+    if settings.placements or settings.serving.require:
+        from reco.serving.local import check_placements
+
+        check_placements(settings, run.dataset)

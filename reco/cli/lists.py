@@ -27,7 +27,7 @@ def recommend(
     user: Annotated[str | None, typer.Argument(help="The user's id.")] = None,
     history: Annotated[
         str | None,
-        typer.Option(metavar="A,B", help="Liked items, as for a new visitor. A=4 gives a rating."),
+        typer.Option(metavar="A,B", help="Liked items, by id or title. A=4 gives a rating."),
     ] = None,
     profile: Annotated[
         list[str] | None,
@@ -120,15 +120,24 @@ def _export(out: str, table_name: str, placement: str, k: int, as_json: bool) ->
 
 
 def _answer(clerk: "Clerk", text: str) -> tuple[Any, float | bool]:
-    item, equals, answer = text.rpartition("=")
+    name, equals, answer = text.rpartition("=")
     if not equals or clerk.catalogue.items.index(text) >= 0:
-        return text, True
+        return _item_named(clerk, text), True
+    item = _item_named(clerk, name)
     try:
         return item, answer == "yes" if answer in ("yes", "no") else float(answer)
     except ValueError:
         raise InputError(
-            f"In --history, '{item}' takes a rating, yes or no, not '{answer}'."
+            f"In --history, '{name}' takes a rating, yes or no, not '{answer}'."
         ) from None
+
+
+def _item_named(clerk: "Clerk", name: str) -> str:
+    """The id of the item that has this id or whole title. An unknown name stays as it is."""
+    items, titles = clerk.catalogue.items, clerk.catalogue.titles
+    if items.index(name) >= 0 or not len(titles.match(name, whole=True)):
+        return name
+    return items.texts[titles.find(name, items, whole=True)]
 
 
 def _champion() -> tuple["Clerk", "EventStore | None"]:

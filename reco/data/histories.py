@@ -104,6 +104,10 @@ class Histories:
         starts, kept = self._kept(keep)
         return sparse(starts, self.items[kept], values[kept], self.item_count)
 
+    @property
+    def like_counts(self) -> Ints:
+        return np.diff(self.strengths.indptr)
+
     def merged(self) -> Self:
         """One event per row and item: repeats add up, returns cancel, the latest rating wins."""
         starts, last, weights, ratings = merge_repeats(

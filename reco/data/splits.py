@@ -66,6 +66,12 @@ class Split:
     """Its past is the training and validation parts together."""
     method: Method
 
+    def __repr__(self) -> str:
+        return (
+            f"Split({self.method}: {len(self.validation.past):,} events to train, "
+            f"{len(self.validation.future):,} to choose, {len(self.test.future):,} to test)"
+        )
+
 
 def split(data: Dataset) -> Split:
     """Holds out the test part, then the validation part in the same way from what is left.
@@ -121,9 +127,7 @@ def hold_out_after(data: Dataset, when: datetime) -> Holdout:
 
 def new_events(future: Histories, past: Histories, repeats: bool) -> Histories:
     """`future` without the items that the same row of `past` rules out."""
-    if repeats:
-        return future
-    return future.where(~future.among(past))
+    return future.where(~future.among(Queries(past, repeats).ruled_out))
 
 
 def _cut(data: Dataset, held: Bools, method: Method | Scheme) -> Holdout:
@@ -150,7 +154,7 @@ def _drawn(data: Dataset, scheme: Scheme, count: int, share: float, seed: int) -
 
 
 def _has_likes(histories: Histories) -> Bools:
-    return np.diff(histories.strengths.indptr) > 0
+    return histories.like_counts > 0
 
 
 def _split_by(data: Dataset, method: Method) -> Split:

@@ -98,7 +98,7 @@ def evaluate_model(
     users = model.users.find(test.users.ids)
     past = model.histories.take(users)
     truth = _truth(test, model.items.extended(test.items.ids), past, model)
-    judged = np.flatnonzero(_like_counts(truth))
+    judged = np.flatnonzero(truth.like_counts)
     context = test.occasions(test.events.starts[judged])
     queries = replace(model.queries(users[judged]), context=context)
     ranker = Shelf(Catalogue.of(model), placement) if placement else model
@@ -107,9 +107,10 @@ def evaluate_model(
     if not full:
         return result
     _describe(result, lists, truth.take(judged), queries.histories, model)
-    sample = slice(0, min(len(judged), beyond.MOST_USERS))
-    areas = beyond.areas_under_roc(model, queries.block(sample), truth.take(judged[sample]))
-    result.totals["auc"] = mean(areas)
+    if placement is None:  # Rules arrange a page, and give no order of the whole catalogue.
+        sample = slice(0, min(len(judged), beyond.MOST_USERS))
+        areas = beyond.areas_under_roc(model, queries.block(sample), truth.take(judged[sample]))
+        result.totals["auc"] = mean(areas)
     result.totals.update(_judge_ratings(model, users, truth, raters))
     return result
 
@@ -146,7 +147,7 @@ def evaluate_lists(
     slots = slots[(slots["user"] >= 0) & (slots["position"] < k)].drop_duplicates(["user", "item"])
     lists = np.full((len(test.users), np.max(slots["position"].to_numpy(), initial=0) + 1), -1)
     lists[slots["user"], slots["position"]] = slots["item"]
-    judged = np.flatnonzero(_like_counts(truth))
+    judged = np.flatnonzero(truth.like_counts)
     result = _judge(lists[judged], judged, truth, past, test.users, k, len(catalogue))
     if train is not None:
         _describe(result, lists[judged], truth.take(judged), past.take(judged), train)
@@ -163,10 +164,6 @@ def hits_in(lists: Ints, truth: Histories) -> Bools:
 def _as_likes(lists: Ints, item_count: int) -> Histories:
     filled = lists >= 0
     return Histories.of_items(starts_of(filled.sum(axis=1)), lists[filled], item_count)
-
-
-def _like_counts(histories: Histories) -> Ints:
-    return np.diff(histories.strengths.indptr)
 
 
 def _truth(
@@ -188,12 +185,12 @@ def _judge(
     k: int,
     catalogue: int,
 ) -> Evaluation:
-    relevant = _like_counts(truth)[judged]
+    relevant = truth.like_counts[judged]
     values: dict[str, Floats] = list_metrics(hits_in(lists, truth.take(judged)), relevant, k)
     totals = {name: mean(per_user) for name, per_user in values.items()}
     listed = np.where(lists < catalogue, lists, -1)
     totals |= {"coverage": coverage(listed, catalogue), "gini": beyond.gini(listed, catalogue)}
-    warm = _like_counts(past)[judged] > 0
+    warm = past.like_counts[judged] > 0
     per_user = pd.DataFrame({**values, "warm": warm}, index=users.ids.take(judged).rename("user"))
     groups = {"warm_users": _group(values, warm), "cold_users": _group(values, ~warm)}
     return Evaluation(k, per_user, totals, groups)
@@ -236,7 +233,7 @@ def _describe(
     head = np.quantile(likes[likes > 0], _LONG_TAIL) if likes.any() else 0
     for name, among in (("cold_items", likes == 0), ("long_tail", (likes > 0) & (likes <= head))):
         theirs = truth.where(among[truth.items])
-        relevant = _like_counts(theirs)
+        relevant = theirs.like_counts
         values = list_metrics(hits_in(lists, theirs), np.maximum(relevant, 1), k)
         result.groups[name] = _group(values, relevant > 0)
 

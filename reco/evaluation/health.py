@@ -45,5 +45,5 @@ def reload_faults(model: Recommender, folder: Path) -> list[str]:
 
 def _probe(model: Recommender) -> Ints:
     """One block of users with a like. Indices follow hashes, so the first are a fair sample."""
-    users = np.flatnonzero(np.diff(model.histories.strengths.indptr))
+    users = np.flatnonzero(model.histories.like_counts)
     return users[: block_rows(model.queries(users[:1]))]

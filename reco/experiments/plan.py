@@ -7,9 +7,9 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import Field, PositiveInt
 
 from reco.data.reading.settings import Section
-from reco.errors import InputError, suggestion
+from reco.errors import InputError
 from reco.experiments.analysis import LIFT_WORTH_FINDING
-from reco.placements.placement import Placement
+from reco.placements.placement import Placement, placement_named
 
 Metric: TypeAlias = Literal["clicks", "purchases", "high_ratings", "revenue"]
 
@@ -38,9 +38,8 @@ class Design(Section):
     """About how many users will take part. The test is sharpest near this, and always valid."""
 
     def check(self, placements: Mapping[str, Placement]) -> None:
-        if (name := self.placement or "default") not in placements:
-            raise InputError(f"There is no placement '{name}'. {suggestion(name, placements)}")
-        if self.interleave and placements[name].cap:
+        placement = placement_named(self.placement or "default", placements)
+        if self.interleave and placement.cap:
             raise InputError("Interleaved lists could break a `cap`. Test a placement without one.")
 
 

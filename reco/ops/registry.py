@@ -100,7 +100,8 @@ class Registry:
         """By number or alias."""
         number = self.alias(reference) if reference in ALIASES else reference
         if number is None:
-            lack = f"'{self.name}' has no {reference}. `reco status` shows what it has."
+            remedy = "`reco run --models NAME` makes one. " * (reference == "challenger")
+            lack = f"'{self.name}' has no {reference}. {remedy}`reco status` shows what it has."
             raise InputError(lack if self.alias("champion") else NO_CHAMPION)
         try:
             if number.isascii() and number.isdecimal() and len(number) < 10:

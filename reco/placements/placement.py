@@ -1,5 +1,6 @@
 """What a place on a site wants of its lists. Rules are data, and never run as code."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -15,6 +16,7 @@ from pydantic import (
 from reco.data.conditions import Conditions
 from reco.data.reading.settings import Section
 from reco.data.vocabulary import id_text
+from reco.errors import InputError, suggestion
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -39,7 +41,9 @@ class Placement(Section):
     require: Conditions = ()
     """What every item must meet, pinned ones too."""
     boosts: tuple[Boost, ...] = ()
+    """They lift or bury items."""
     pins: tuple[Pin, ...] = ()
+    """They put an item at a position."""
     cap: dict[str, PositiveInt] = Field(default_factory=dict)
     """Attribute to the most items in a list that share one of its values."""
     diversity: Annotated[float, Field(ge=0, lt=1)] = 0.0
@@ -68,6 +72,12 @@ class Placement(Section):
     @property
     def reorders(self) -> bool:
         return bool(self.boosts or self.pins or self.cap or self.diversity or self.new_share)
+
+
+def placement_named(name: str, placements: Mapping[str, Placement]) -> Placement:
+    if name not in placements:
+        raise InputError(f"There is no placement '{name}'. {suggestion(name, placements)}")
+    return placements[name]
 
 
 BUILT_IN = {

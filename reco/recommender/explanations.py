@@ -33,5 +33,5 @@ def explanations(
                 shares = scorer.explain(query, items[slots])
                 for n, slot in enumerate(slots):
                     causes[row, slot] = found = causes_of(shares, n, ids.__getitem__)
-                    reasons[row, slot] = sentence(found, title, liked)
+                    reasons[row, slot] = sentence(found, title, liked, ids[items[slot]])
     return {"reason": reasons[filled].tolist(), "causes": causes[filled]}

@@ -54,7 +54,11 @@ def causes_of(shares: list[Shares], slot: int, item_id: Callable[[int], str]) ->
     return sorted(found, key=lambda cause: -cause.amount)
 
 
-def sentence(causes: list[Cause], title: Callable[[str], str], liked: Mapping[str, bool]) -> str:
+def sentence(
+    causes: list[Cause], title: Callable[[str], str], liked: Mapping[str, bool], item: str
+) -> str:
+    if liked.get(item):  # With repeats. Its causes would be led by the item itself.
+        return "You have chosen this before"
     by_kind: dict[Kind, Counter[str]] = {}
     by_part: Counter[str] = Counter()
     for part, kind, cause, amount in causes:

@@ -77,7 +77,8 @@ def leaderboard_view(leaderboard: list[Candidate]) -> Iterator[RenderableType]:
                 ),
                 f"{candidate.fit_seconds:.1f} s",
             )
-    yield grid
+    if grid.rows:
+        yield grid
     for candidate in leaderboard:
         if candidate.error:
             yield text(f"{candidate.name} failed: {candidate.error}", "yellow")

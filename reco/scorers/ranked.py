@@ -9,7 +9,7 @@ import numpy as np
 from reco.arrays import Floats, Ints, sparse, starts_of
 from reco.core.ranking import top_k
 from reco.core.reasons import Shares, completed
-from reco.core.scorer import NO_OPINION, Fitted, Scorer, Scores
+from reco.core.scorer import NO_OPINION, Fitted, Scorer, Scores, as_dense
 from reco.core.standard import add_standardised, explain_standardised, no_opinions
 from reco.data.queries import Queries
 from reco.scorers.blend import Blend
@@ -17,6 +17,7 @@ from reco.scorers.ordered import apportioned
 from reco.scorers.signals import Signals
 
 _PER_PART = 3
+_FEW_LIKES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,9 @@ class Ranked(Scorer):
         return sparse(starts, items, odds, queries.histories.item_count)
 
     def similar(self, queries: Queries) -> Scores:
-        return self.blend.score(queries)
+        """Parts that were chosen to foretell likes would put best sellers beside every item."""
+        discounts: Floats = (np.expm1(self.signals.of_items[:, 0]) + _FEW_LIKES) ** 0.25
+        return as_dense(self.blend.score(queries)) / discounts
 
     def explain(self, query: Queries, items: Ints) -> list[Shares]:
         """Each feature's Shapley value, with those of a part shared among the part's causes."""

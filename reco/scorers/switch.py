@@ -61,4 +61,4 @@ class Switch(Scorer):
         return np.where(known, ratings[0], ratings[-1])
 
     def _known(self, queries: Queries) -> Bools:
-        return np.diff(queries.histories.strengths.indptr) >= self.min_user_likes
+        return queries.histories.like_counts >= self.min_user_likes

@@ -13,12 +13,13 @@ from reco.data.feedback import unit_weight, unreadable_ratings, user_digest
 from reco.data.histories import Histories
 from reco.data.queries import Queries
 from reco.data.reading.event_types import settled_after
-from reco.errors import InputError, suggestion
+from reco.errors import InputError
 from reco.experiments.plan import Plan
 from reco.feedback.store import News
 from reco.ops.settings import Settings
 from reco.placements.catalogue import Catalogue
 from reco.placements.exploration import explored
+from reco.placements.placement import placement_named
 from reco.placements.shelf import Shelf
 from reco.recommender import requests
 from reco.recommender.recommender import Recommender
@@ -62,10 +63,8 @@ class Clerk:
 
     def shelf(self, name: str) -> Shelf:
         if name not in self._shelves:
-            placements = self.settings.all_placements
-            if name not in placements:
-                raise InputError(f"There is no placement '{name}'. {suggestion(name, placements)}")
-            self._shelves[name] = Shelf(self.catalogue, placements[name])
+            placement = placement_named(name, self.settings.all_placements)
+            self._shelves[name] = Shelf(self.catalogue, placement)
         return self._shelves[name]
 
     def serve(self, ask: Ask, deeds: Deeds, rng: np.random.Generator | None = None) -> Served:

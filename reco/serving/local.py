@@ -1,6 +1,9 @@
 """A registered version's lists without a server, just as the server would give them."""
 
+from reco.data.dataset import Dataset
+from reco.errors import InputError
 from reco.feedback.store import EventStore
+from reco.models import Popular
 from reco.ops.feedback import existing_store
 from reco.ops.project import Project
 from reco.ops.settings import Export, Settings
@@ -30,6 +33,13 @@ def export_lists(settings: Settings, to: Export) -> tuple[str, int]:
     return clerk.version, write_blocks(
         all_lists(clerk, store, to.placement, to.k), to.out, to.table
     )
+
+
+def check_placements(settings: Settings, data: Dataset) -> None:
+    """Their rules depend on the item table, and not on the model."""
+    clerk = Clerk("", 0, Catalogue.of(Recommender.fit(Popular(), data)), settings)
+    for name, fault in clerk.broken_placements().items():
+        raise InputError(f"The placement '{name}' cannot be served: {fault}")
 
 
 def _fetched(project: Project, name: str, reference: str) -> tuple[Version, Recommender]:

@@ -48,6 +48,8 @@ class Tuning(BaseModel):
 
 
 class Auto(Model):
+    """Tunes the models that the data allows, and combines the best."""
+
     spreads = True
 
     kind: Literal["auto"] = "auto"

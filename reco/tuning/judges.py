@@ -29,7 +29,7 @@ class ListJudge:
     def __call__(self, model: Model) -> float:
         scorer, fallback = (self._fitter.fit(one, self.holdout.past) for one in (model, Popular()))
         hits = hits_in(rank(scorer, self._queries, _LENGTH, fallback).items, self._truth)
-        relevant = np.diff(self._truth.strengths.indptr)
+        relevant = self._truth.like_counts
         return float(
             np.mean([list_metrics(hits[:, :k], relevant, k)["ndcg"] for k in (10, _LENGTH)])
         )

@@ -34,6 +34,9 @@ def test_init_writes_settings_that_run_as_they_are_and_uncommented(tmp_path):
     assert second["fingerprint"] == first["fingerprint"]
     assert len(second["checks"]) == len(first["checks"]) + 1
 
+    settings.write_text(f'{settings.read_text()}\n[placements.deals]\nrequire = "genr = horror"')
+    assert "Did you mean 'genre'" in command("validate", cwd=tmp_path, status=2).stderr
+
 
 def test_a_password_is_stored_and_shown_nowhere_and_the_project_can_move(postgres, tmp_path):
     engine = sqlalchemy.create_engine(postgres.replace(":", "+psycopg:", 1))

@@ -60,12 +60,12 @@ def test_films_from_first_run_to_rollback(real_data, tmp_path):
         [sys.executable, "-c", LOAD_IN_MLFLOW], env=os.environ | env, **here
     )
     assert [row["item"] for row in json.loads(loaded)] == [row["item"] for row in listed["items"]]
-    asked = "--history", "1=5,2=no", "--require", "genres = Horror", "--explain"
+    asked = "--history", "Toy Story=5,2=no", "--require", "genres = Horror", "--explain"
     scary = document("recommend", *asked, **here)["items"]
     assert any("Toy Story" in row["reason"] for row in scary)
     assert len(document("questions", "-k", 4, **here)["items"]) == 4
     assert 0 < second["stability"]["value"] < 1
-    assert "Toy Story 2" in command("similar", "Toy Story", **here).stdout
+    assert "Aliens" in command("similar", "Alien", **here).stdout
 
     status = document("rollback", **here)
     assert status["champion"] == first["champion"]
@@ -115,6 +115,7 @@ def test_the_demo_is_quiet_complete_and_stays_in_its_folder(tmp_path):
         (["run", "one.csv"], "only one user"),
         (["run", "one.csv", "--models", "alss"], "Did you mean 'als'"),
         (["validate", "two.csv"], "--column user=NAME"),
+        (["validate", "one.csv", "--query", "SELECT 1"], "no database"),
         (["recommend", "1"], "no champion yet"),
     ],
 )

@@ -1,6 +1,5 @@
 """`reco serve` as real processes."""
 
-import re
 import signal
 import subprocess
 import sys
@@ -18,6 +17,7 @@ from sqlalchemy import select
 
 import reco
 from commands import command, document
+from manual import examples
 from postgres import new_database
 from reco.data.reading.location import Location
 from reco.data.synthetic import synthetic_shop
@@ -29,12 +29,6 @@ from sites import eventually, ids, is_alive, register, running, shop_model
 from support import BIN, free_port, planted_events
 
 pytestmark = pytest.mark.slow
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def examples(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
 
 
 @contextmanager

@@ -135,3 +135,12 @@ def test_a_notebook_gets_the_same_table_with_its_text_escaped():
     rows = [[cell.text for cell in row] for row in fromstring(result._repr_html_()).iter("tr")]
     assert rows[0] == ["metric", "value", "95% interval"]
     assert ["<b>mine</b>", "0.5000", "0.0000 to 1.0000"] in rows
+
+
+def test_with_repeats_neither_a_former_dislike_nor_the_training_data_is_judged():
+    rated = pd.DataFrame({"user": "u", "item": ["a", "b"], "rating": [1, 5]})
+    train = reco.load(rated, repeats=True)
+    lists, later = events("u b"), events("u a", "u b")
+    assert reco.evaluate(lists, later, train=train)["recall"].value == 1
+    with pytest.raises(reco.InputError, match="nothing to judge"):
+        reco.evaluate(reco.fit("popular", train), train)

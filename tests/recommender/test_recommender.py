@@ -76,3 +76,9 @@ def test_heavy_libraries_stay_unloaded(code, unwanted, tmp_path):
     loaded = subprocess.check_output([sys.executable, "-c", check], cwd=tmp_path, text=True)
     assert not set(unwanted.split()) & set(loaded.split())
     assert not list(tmp_path.iterdir())
+
+
+def test_a_repeat_is_not_explained_by_itself():
+    events = pd.DataFrame({"user": list("aabb"), "item": list("1212")})
+    lists = reco.fit("item_knn", reco.load(events, repeats=True)).recommend("a", explain=True)
+    assert set(lists["reason"]) == {"You have chosen this before"}

@@ -102,6 +102,7 @@ def test_a_failure_shows_no_trace(client, monkeypatch):
     assert (response.status_code, "secret" in response.text) == (500, False)
 
 
+@pytest.mark.slow
 def test_another_address_than_loopback_needs_a_key(tmp_path):
     assert "RECO_API_KEY" in command("serve", "--host", "0.0.0.0", cwd=tmp_path, status=2).stderr
 

@@ -64,8 +64,11 @@ class Known:
     def roles(self) -> Roles:
         """A side table's id column is likeliest to be named as in the events."""
         usual = (ITEM_ROLES if self.entity == "item" else USER_ROLES)[self.entity]
-        names = {plain(name) for name in self.column_names if not name.isdecimal()}
-        return {self.entity: (names, *usual)}
+        return {self.entity: (self.plain_names, *usual)}
+
+    @property
+    def plain_names(self) -> set[str]:
+        return {plain(name) for name in self.column_names if not name.isdecimal()}
 
 
 def read_side_table(source: SideSource, via: Source | None, known: Known) -> Described:
@@ -94,7 +97,21 @@ def joined(tables: list[Described], vocabulary: Vocabulary) -> pd.DataFrame:
 def _read_direct(source: Source, known: Known) -> Described:
     table, choices = _read(source, known.roles, known.entity)
     at = max(choices, key=lambda at: _shared(_ids(table, at), known.ids))
-    return _describe(table, at, source)
+    described = _describe(table, at, source)
+    if known.entity not in source.columns and plain(table.names[at]) not in known.plain_names:
+        _refuse_a_chance_match(table.where(at), described.ids, known)
+    return described
+
+
+def _refuse_a_chance_match(where: str, ids: TextIndex, known: Known) -> None:
+    """Two catalogues that both count their ids from 1 share many, for different things."""
+    shared = _shared(ids, known.ids)
+    if 0 < 2 * shared < min(len(ids), len(known.ids)) and ids.str.isdecimal().all():
+        raise InputError(
+            f"{where} shares only {shared:,} of its {len(ids):,} numbers with the events' "
+            f"{known.entity}s, which may be chance. Give a link table with `via`, or if these are "
+            f'the same ids, name the column: columns = {{ {known.entity} = "NAME" }} in reco.toml.'
+        )
 
 
 def _read_linked(source: Source, via: Source, known: Known) -> Described:

@@ -157,3 +157,21 @@ def test_an_id_that_equals_its_columns_position_is_no_repeated_header(tmp_path):
         "1": "Alien",
         "2": "Brazil",
     }
+
+
+def test_numbers_that_two_catalogues_may_share_by_chance_are_not_joined_unasked():
+    events = pd.DataFrame({"user": "u", "movieId": range(10)})
+    other = pd.DataFrame({"id": range(7, 20), "title": "Another film"})
+    with pytest.raises(reco.InputError, match=r"only 3 of its 13.*`via`"):
+        reco.load(events, other)
+    for meant in (
+        {"source": other, "columns": {"item": "id"}},
+        other.rename(columns={"id": "movieId"}),
+        other[:4],
+    ):
+        assert about(reco.load(events, meant), "7") == {"title": "Another film"}
+
+
+def test_an_id_that_no_database_could_store_is_refused():
+    with pytest.raises(reco.InputError, match="NUL"):
+        load(pd.DataFrame({"item": ["1", "x\0y"]}))
