@@ -21,7 +21,7 @@ test: $(UV)
 	$(RUN) $(ALL_TESTS)
 
 quick: $(UV)
-	$(RUN) pytest --numprocesses 2 -m "not slow and not simulation"
+	$(RUN) pytest --numprocesses 2 -m "not slow"
 
 # In an environment of its own, and without touching the lock file.
 lowest: $(UV)

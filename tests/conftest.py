@@ -32,10 +32,14 @@ REAL_DATA = Path(os.environ.get("RECO_TEST_DATA", Path(__file__).parents[2] / "s
 spare_the_collector()
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The slow files start first, so that the workers end together."""
-    files = {item.path for item in items if item.get_closest_marker("slow")}
-    items.sort(key=lambda item: item.path not in files)
+    for item in items:
+        needs = {"real_data", "postgres"}.intersection(item.fixturenames)
+        if needs or item.get_closest_marker("simulation"):
+            item.add_marker(pytest.mark.slow)
+    # The long ones start first, so that the workers end together.
+    items.sort(key=lambda item: item.path.parent.name not in ("docs", "end_to_end", "flows"))
 
 
 def pytest_unconfigure():
@@ -56,7 +60,7 @@ def postgres():
         yield server.url
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def store(request, tmp_path):
     """An empty event store, of each kind."""
     in_a_file = request.param == "sqlite"

@@ -57,5 +57,6 @@ def show_progress() -> None:
     if not os.environ.get("RECO_DEBUG"):
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
         logging.getLogger("mlflow.store").setLevel(logging.CRITICAL)  # It raises what it logs.
+        logging.raiseExceptions = False  # Or logs for a server that is away bury our own message.
         if not sys.warnoptions:
             warnings.simplefilter("ignore")

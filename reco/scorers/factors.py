@@ -22,7 +22,7 @@ from reco.core.scorer import Scores
 from reco.data.dataset import Dataset
 from reco.data.histories import Histories
 from reco.data.queries import Queries
-from reco.executor import map_blocks
+from reco.executor import map_blocks, one_blas_thread
 from reco.kernels.factors import Ridges, solve_rows
 from reco.kernels.shortlists import TILE, best_of_dots
 from reco.scorers.latent import Latent, LatentRatings
@@ -77,10 +77,11 @@ class Factors(LeastSquares):
         data: Dataset,
         per_like: float = 0,
     ) -> Self:
-        eigenvalues, axes = np.linalg.eigh(gram_of(item_factors))
-        scales = 1 / (np.maximum(eigenvalues, 0) + ridge)
-        whitening = (axes * np.sqrt(scales)).astype(np.float32)
-        vectors = item_factors.astype(np.float32, copy=False) @ whitening
+        with one_blas_thread():  # Or the last digits would depend on the machine's threads.
+            eigenvalues, axes = np.linalg.eigh(gram_of(item_factors))
+            scales = 1 / (np.maximum(eigenvalues, 0) + ridge)
+            whitening = (axes * np.sqrt(scales)).astype(np.float32)
+            vectors = item_factors.astype(np.float32, copy=False) @ whitening
         slope = (per_like * scales).astype(np.float32) if per_like else None
         return cls(vectors, vectors[:0], "", confidence, slope).remembering(data)
 

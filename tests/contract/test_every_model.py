@@ -10,6 +10,8 @@ from reco.core.model import as_model, model_kinds
 from reco.evaluation.health import scoring_faults
 from support import GENRES, KINDS, dataset, equipped, genre_of, planted_ratings, planted_sides
 
+pytestmark = pytest.mark.slow
+
 USERS = [f"u{n}" for n in range(240)]
 IMPERSONAL = ("popular", "baseline")
 HYBRIDS = [kind for kind in KINDS if model_kinds()[kind].__module__.startswith("reco.hybrids")]

@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 import reco
-from support import KINDS
+from support import KINDS, equipped, planted_events
+
+pytestmark = pytest.mark.slow
 
 SIZE = 50_000
 # Fewer passes take the same memory.
@@ -35,10 +37,10 @@ def test_case_15_pair_keys_do_not_overflow(data):
     assert pairs.max() > 2**31
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_case_15_nothing_is_dense_in_users_and_items(kind, data, monkeypatch):
     monkeypatch.setenv("RECO_THREADS", "2")
+    reco.fit(kind, equipped(planted_events(24))).recommend("u0")  # Compiling is slow when traced.
     tracemalloc.start()
     try:
         lists = reco.fit(kind, data, **BRIEF.get(kind, {})).recommend(range(SIZE - 500, SIZE), k=2)

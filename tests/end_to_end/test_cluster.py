@@ -144,6 +144,15 @@ def test_partitions_larger_than_a_worker_give_the_same_data(both, tmp_path):
     pd.testing.assert_frame_equal(here.rejected, there.rejected, check_dtype=False)
 
 
+def test_a_partition_that_is_unclear_on_its_own_is_read_with_the_others(both, tmp_path):
+    for part, day in enumerate(["03/04/2024", "25/04/2024"]):
+        events = pd.DataFrame({"user": ["a", "b"], "item": part, "date": day})
+        events.to_parquet(tmp_path / f"{part}.parquet")
+    here, there = both(lambda: reco.load(tmp_path))
+    assert here.fingerprint == there.fingerprint
+    assert set(there.to_frame()["timestamp"].dt.month) == {4}
+
+
 def test_the_pipeline_and_the_export_run_on_it(both, data, tmp_path):
     data.to_frame().to_parquet(tmp_path / "events.parquet")
 

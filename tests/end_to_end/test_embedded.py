@@ -75,7 +75,11 @@ def test_films_from_first_run_to_rollback(real_data, tmp_path):
 
 def test_a_shop_export_as_it_is(real_data, tmp_path):
     result = document(
-        "run", real_data / "online-retail/online-retail.csv.gz", "--budget", 5, cwd=tmp_path
+        "run",
+        real_data / "online-retail/online-retail.csv.gz",
+        "--models",
+        "item_knn",
+        cwd=tmp_path,
     )
     assert result["decision"]["outcome"] == "promoted"
     assert (result["data"]["events"], result["data"]["rejected"]) == (406_829, 135_080)

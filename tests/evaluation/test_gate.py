@@ -166,9 +166,11 @@ def promotion_rate(trials, skill):
     return promoted / trials
 
 
+@pytest.mark.simulation
 def test_with_no_true_difference_the_gate_promotes_at_most_one_time_in_twenty():
     assert promotion_rate(150 * EFFORT, skill=0.1) <= 0.05
 
 
+@pytest.mark.simulation
 def test_the_gate_finds_a_planted_gain():
     assert promotion_rate(30 * EFFORT, skill=0.25) >= 0.9

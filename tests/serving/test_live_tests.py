@@ -222,6 +222,7 @@ def test_hindsight_gives_each_request_the_list_of_its_moment(store):
         "impressions in a week",
     ],
 )
+@pytest.mark.slow
 def test_trouble_in_the_served_lists_is_flagged(store, fault):
     rng, end, lists, events = np.random.default_rng(0), now(), [], []
     for week in range(9):

@@ -90,6 +90,7 @@ def test_fuzzed_events_load_or_get_a_message(tmp_path, text, suffix, layout):
             assert len(reco.load(tmp_path / name, layout=layout).fingerprint) == 16
 
 
+@pytest.mark.slow
 @given(st.lists(st.lists(PIECES, max_size=6).map("".join), min_size=1, max_size=6))
 def test_fuzzed_cells_load_or_get_a_message(tmp_path, cells):
     ids = [str(n % 3) for n in range(len(cells))]
