@@ -92,7 +92,7 @@ def _value(value: Any) -> str:
         return ""
     item = tomlkit.array()  # Within an array, a table stays on one line.
     item.append(to_jsonable_python(value))
-    return f"`{item[0].as_string()}`"
+    return f"`{item.as_string()[1:-1]}`"
 
 
 def _choices(field: Any) -> Iterator[str]:
