@@ -5,7 +5,9 @@ import warnings
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import is_dataclass
 from functools import cache
+from io import BytesIO
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -79,11 +81,24 @@ class Cluster:
             return value
         if (sent := self._sent.get(id(value))) is None:
             with warnings.catch_warnings(action="ignore"):  # That the task is large.
-                sent = self._client.submit(pickle.loads, pickle.dumps(value), pure=False)
+                sent = self._client.submit(pickle.loads, pickled(value), pure=False)
             with suppress(TypeError):  # The end of a plain container cannot be told.
                 weakref.finalize(value, self._sent.pop, id(value), None)
                 self._sent[id(value)] = sent
         return sent
+
+
+def pickled(value: Any) -> bytes:
+    _Pickler(file := BytesIO()).dump(value)
+    return file.getvalue()
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """Another thread may add a cached property to data or a scorer while it is being sent."""
+        if is_dataclass(type(value)) and hasattr(value, "__dict__"):
+            return object.__new__, (type(value),), vars(value).copy()
+        return NotImplemented
 
 
 @cache

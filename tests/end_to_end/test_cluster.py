@@ -1,6 +1,7 @@
 """A real Dask scheduler, with workers that are processes of their own under a memory limit."""
 
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -162,10 +163,23 @@ def test_the_pipeline_and_the_export_run_on_it(both, data, tmp_path):
         arguments = "run", "../events.parquet", "--models", "ials,als,item_knn"
         ran = document(*arguments, cwd=folder, env=env)
         document("recommend", "--all", "--out", "lists.csv", cwd=folder, env=env)
-        return ran["decision"], (folder / "lists.csv").read_text()
+        assert not any(row["error"] for row in ran["leaderboard"]), ran["leaderboard"]
+        return ran["decision"], pd.read_csv(folder / "lists.csv", dtype=str)
 
-    here, there = both(job)
-    assert here == there
+    (decision, lists), (their_decision, their_lists) = both(job)
+    assert decision == their_decision
+    pd.testing.assert_frame_equal(lists, their_lists)
+
+
+def test_data_can_be_sent_while_another_thread_caches_its_matrices():
+    data = reco.load(planted_events())
+
+    class Meddler:
+        def __reduce__(self):
+            return int, (data.strengths_by_item.nnz,)
+
+    vars(data)["meddler"] = Meddler()
+    assert pickle.loads(cluster.pickled(data)).fingerprint == data.fingerprint
 
 
 @pytest.mark.parametrize(
