@@ -45,6 +45,8 @@ def test_a_schedule_fires_learns_new_data_and_the_api_serves_it(tmp_path):
         env=environment(),
         stdout=subprocess.PIPE,
         text=True,
+        # Tests that were started in the background would pass on that Ctrl-C is ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
     def post(name, path, **body):
