@@ -6,7 +6,6 @@ from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock
-from time import perf_counter
 from typing import Any, Self, TypeVar
 
 from reco.core import store
@@ -17,6 +16,7 @@ from reco.data import timing
 from reco.data.dataset import Dataset
 from reco.errors import InputError
 from reco.executor import cluster, on_a_worker
+from reco.kernels.clock import working_seconds
 from reco.memory import spare_bytes
 
 T = TypeVar("T")
@@ -60,8 +60,8 @@ class Fitter:
         kept = self._shared.get(name)
         if kept is None or kept[0] != key:
             kept = self._shared[name] = None, None, 0.0  # Frees the former before making the next.
-            start = perf_counter()
-            kept = self._shared[name] = key, make(), perf_counter() - start
+            start = working_seconds()
+            kept = self._shared[name] = key, make(), working_seconds() - start
         else:
             self._seconds_spared += kept[2]
         value: T = kept[1]
@@ -81,7 +81,7 @@ class Fitter:
         self._shared.clear()
 
     def _clock(self) -> float:
-        return perf_counter() + self._seconds_spared
+        return working_seconds() + self._seconds_spared
 
     def _key(self, model: Model, data: Dataset) -> str:
         return f"{model.kind}-{model.for_training.recipe}-{data.fingerprint}"

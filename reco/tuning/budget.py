@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from time import perf_counter
+
+from reco.kernels.clock import working_seconds
 
 
 @dataclass(frozen=True)
@@ -10,10 +11,10 @@ class Budget:
     seconds: float
     progress: Callable[[float], None]
     """Is told the share that is spent, whenever someone looks."""
-    start: float = field(default_factory=perf_counter)
+    start: float = field(default_factory=working_seconds)
 
     @property
     def left(self) -> float:
-        spent = perf_counter() - self.start
+        spent = working_seconds() - self.start
         self.progress(min(spent / self.seconds, 1))
         return self.seconds - spent

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from math import inf
-from time import perf_counter
 from typing import Any, Self
 
 from pydantic import BaseModel
@@ -14,6 +13,7 @@ from reco.data.dataset import Dataset
 from reco.data.timing import period_days
 from reco.errors import InputError
 from reco.evaluation.estimates import Number
+from reco.kernels.clock import working_seconds
 
 HALF_LIVES = ("half_life_days", "recent_days", "recent_events")
 
@@ -31,10 +31,10 @@ class Attempt(BaseModel):
     ) -> Self:
         try:
             fit_seconds = fitter.timed_fit(model, data).seconds
-            fitted, quality = perf_counter(), judge(model)
+            fitted, quality = working_seconds(), judge(model)
         except (InputError, MemoryError):
-            fit_seconds, fitted, quality = 0.0, perf_counter(), -inf
-        judging = perf_counter() - fitted
+            fit_seconds, fitted, quality = 0.0, working_seconds(), -inf
+        judging = working_seconds() - fitted
         return cls(model=model, quality=quality, fit_seconds=fit_seconds, judge_seconds=judging)
 
 
@@ -88,7 +88,7 @@ class Study:
         return len(self.attempts) >= 1 + 20 * len(self._ranges)
 
     def attempt(self, judge: Callable[[Model], float], fitter: Fitter) -> None:
-        start, count = perf_counter(), len(self.attempts)
+        start, count = working_seconds(), len(self.attempts)
         of_requests = self._ranges.keys() & set(OF_REQUESTS)
         if of_requests and count >= self._queued and count % 2:
             # Every other trial keeps the best fit, and so costs only the judging.
@@ -104,7 +104,7 @@ class Study:
         for tried in (former, model):
             if tried.for_training != self.best.model.for_training:
                 fitter.forget(tried, self._data)
-        self.seconds += perf_counter() - start
+        self.seconds += working_seconds() - start
 
     def _bounds(self, name: str) -> tuple[float, float]:
         search = self._ranges[name]
