@@ -52,7 +52,7 @@ def test_it_joins_the_contract_suite(env):
     done = subprocess.run(
         [sys.executable, "-m", *suite, "-k", "shared_taste"],
         cwd=ROOT,
-        env=os.environ | env,
+        env=os.environ | env | {"PYTEST_ADDOPTS": ""},
         capture_output=True,
         text=True,
     )
