@@ -1,5 +1,6 @@
 """The scheduled flows as Prefect deployments, and the process that runs them."""
 
+import tempfile
 from typing import Any
 
 from prefect import serve
@@ -13,6 +14,7 @@ from reco.flows import scheduled
 from reco.flows.alerts import remember_whom_to_tell
 from reco.flows.orchestration import log
 from reco.flows.recovery import close_leftovers
+from reco.ops.project import Project
 from reco.ops.settings import Settings
 
 _JOBS = ("retrain", "check_live_test", "monitor", "export", "clean")
@@ -50,4 +52,7 @@ def run_on_schedule(settings: Settings) -> None:
     """Until it is stopped, which pauses the schedules, so that no runs pile up meanwhile."""
     remember_whom_to_tell(settings)
     close_leftovers()
+    # Prefect's runners share a folder in /tmp, in which only the user who made it can write.
+    (scratch := Project().create() / "scratch").mkdir(exist_ok=True)
+    tempfile.tempdir = str(scratch)
     serve(*deployments(settings), print_starting_message=False)

@@ -103,8 +103,8 @@ def test_experiments(folder):
 )
 def test_guides(real_data, folder, section, example, sets, asked, answer):
     for name in sets:
-        shutil.copytree(real_data / name, folder, dirs_exist_ok=True)
-    folder.chmod(0o700)
+        for file in (real_data / name).iterdir():
+            shutil.copy(file, folder)
     settings = (ROOT / "examples" / example / "reco.toml").read_text()
     (folder / "reco.toml").write_text(
         f'models = ["item_knn"]\n{settings}'

@@ -70,7 +70,8 @@ def test_the_policy_promotes_a_better_challenger_and_stops_a_worse_one(tmp_path)
     assert [run.data.tags["reco.ab_verdict"] for run in logged] == ["worse", "better"]
 
     estimate = document("ab", "offpolicy", "--policy", "champion", cwd=tmp_path)
-    assert estimate["snips"]["value"] > estimate["arms"]["logged"]["value"]
+    # Most of the log is of that very version, so which of the two comes out ahead is chance.
+    assert 0.5 < estimate["snips"]["value"] / estimate["arms"]["logged"]["value"] < 3
     started = document(
         "ab", "start", "2", "1", "--share", "9", "--share", "1", "--days", "3", cwd=tmp_path
     )

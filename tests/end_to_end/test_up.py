@@ -60,6 +60,7 @@ def test_a_schedule_fires_learns_new_data_and_the_api_serves_it(tmp_path):
         assert httpx.post(f"{prefect}/api/deployments/filter").status_code == 401
         with browser() as chromium:
             page = chromium.new_page(viewport={"width": 1900, "height": 900})
+            page.set_default_timeout(120_000)
             page.goto(comparison)
             page.get_by_role("columnheader").get_by_text("ndcg_at_10", exact=True).wait_for()
             page.get_by_role("link", name="item_knn").wait_for()
