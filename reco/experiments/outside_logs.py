@@ -105,7 +105,7 @@ def _read(source: Source, roles: Roles, required: tuple[str, ...]) -> _Log:
     if missing := [role for role in required if role not in at]:
         raise InputError(
             f"{table.name} has no {missing[0]} column that reco knows. Its columns are: "
-            f"{', '.join(table.names[:30])[:500]}. Name it with --{missing[0]}."
+            f"{table.listed_names}. Name it with --{missing[0]}."
         )
     numbers = partial(_numbers, decimal=source.decimal)
     work = [

@@ -49,8 +49,7 @@ class Shelf:
         shape = len(queries), k
         lists = Ranking(np.full(shape, -1), np.zeros(shape, np.float32), np.zeros(shape, np.int8))
         for row in range(len(queries)):
-            one, free = slice(row, row + 1), np.array(queries.allowed)
-            query = queries.block(one)
+            query, free = queries.block(slice(row, row + 1)), np.array(queries.allowed)
             free[query.ruled_out.items] = False
             pool = self._pool(pools, row, query.histories, free)
             more = partial(self._more, model, query, k)
