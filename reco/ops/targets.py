@@ -34,14 +34,14 @@ def write_blocks(blocks: Iterator[pd.DataFrame], target: Location, table_name: s
         raise InputError(f"{path} holds something other than lists. Choose another name.")
     draft = draft_of(path)
     try:
-        if path.exists():  # Its permissions stay.
-            draft.touch()
-            shutil.copymode(path, draft)
+        draft.touch(0o600 if path.exists() else 0o666)
         rows = (
             _to_csv(blocks, draft)
             if path.suffix.lower() == ".csv"
             else _to_parquet(blocks, draft, first)
         )
+        if path.exists():  # Only now, as it may be read-only.
+            shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
