@@ -6,10 +6,11 @@ Results never depend on the number of threads or workers.
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from contextvars import ContextVar, copy_context
 from functools import cache, lru_cache, partial
+from threading import Thread, current_thread
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_FEWEST_BLOCKS, _FEWEST_ROWS = 8, 128
 _within_a_part = ContextVar("within a part", default=False)
 
 
@@ -48,6 +50,11 @@ def cluster() -> "Cluster | None":
 def blocks_of(rows: int, size: int) -> list[slice]:
     """No rows make one empty block."""
     return [slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]
+
+
+def block_size(rows: int, most: int) -> int:
+    """Small enough that a few rows, too, make work for several threads."""
+    return min(max(-(-rows // _FEWEST_BLOCKS), _FEWEST_ROWS), most)
 
 
 def in_parallel(*jobs: Callable[[], Any]) -> list[Any]:
@@ -100,11 +107,21 @@ def _here(jobs: Sequence[Callable[[], T]]) -> list[T]:
 def _on_threads(jobs: Sequence[Callable[[], T]], threads: int) -> list[T]:
     if threads == 1:
         return [job() for job in jobs]
-    pool = ThreadPoolExecutor(threads)
+    pool = _pool(threads, os.getpid(), current_thread())
+    futures = [pool.submit(copy_context().run, job) for job in jobs]
     try:
-        return [job.result() for job in [pool.submit(copy_context().run, job) for job in jobs]]
+        return [future.result() for future in futures]
     finally:
-        pool.shutdown(cancel_futures=True)
+        wait([future for future in futures if not future.cancel()])
+
+
+@lru_cache(maxsize=8)
+def _pool(threads: int, process: int, caller: Thread) -> ThreadPoolExecutor:
+    """Kept, as starting threads takes as long as a small job.
+
+    Each caller has its own, so that jobs within jobs cannot wait for each other's threads.
+    """
+    return ThreadPoolExecutor(threads)
 
 
 def _as_a_part(work: Callable[..., T], *arguments: Any) -> T:

@@ -1,23 +1,22 @@
 from dataclasses import dataclass
+from functools import partial
 from math import sqrt
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
-from reco.arrays import Floats, Sparse, SparseParts, lined, padded, row_block
+from reco.arrays import Floats, Sparse, SparseParts, lined, padded, row_block, starts_of
 from reco.core.fitter import Fitter
 from reco.core.model import Model
 from reco.core.scorer import Scorer
 from reco.core.search import Search
 from reco.data.dataset import Dataset
-from reco.executor import blocks_of, map_blocks, one_blas_thread, spread
+from reco.executor import block_size, blocks_of, in_parallel, one_blas_thread, spread
 from reco.kernels.factors import Ridges, solve_rows
 from reco.models.als import confidence_per_strength, connected_items, noise_level
 from reco.models.sizes import Size, factor_bytes
-from reco.scorers.factors import Factors, confidences, gram_of
-
-_FEWEST_BLOCKS, _ROWS_AT_ONCE = 8, 8192
+from reco.scorers.factors import Factors, confidences
 
 
 class Ials(Model):
@@ -60,10 +59,12 @@ class Ials(Model):
         items -= 0.5
         items *= sqrt(12 * ridge / self.factors)
         with one_blas_thread():
+            solved = [_Solved.of(items[block.rows]) for block in by_item]
             for _ in range(self.iterations):
-                users, items = _half_step(by_user, users, items, self.steps)
-                items, users = _half_step(by_item, items, users, self.steps)
-            factors = items * connected_items(data)[:, None]
+                solved, items = _half_step(by_user, users, solved, self.steps)
+                solved, users = _half_step(by_item, items, solved, self.steps)
+            factors = np.concatenate([part.vectors for part in solved])
+            factors *= connected_items(data)[:, None]
             return Factors.of(factors, ridge * len(items), confidence, data, ridge * self.alpha)
 
     def ridge(self, data: Dataset) -> float:
@@ -84,6 +85,17 @@ class _Block:
     ridges: Floats
 
 
+class _Solved(NamedTuple):
+    """A block's vectors, with their Gram matrix, taken while they are still in the cache."""
+
+    vectors: Floats
+    gram: Floats
+
+    @classmethod
+    def of(cls, vectors: Floats) -> Self:
+        return cls(vectors, vectors.T @ vectors)
+
+
 def _blocks(likes: Sparse, confidence: float, ridge: float, alpha: float) -> list[_Block]:
     weights, targets = confidences(likes, confidence)
     (count, others), starts = likes.shape, likes.indptr
@@ -95,29 +107,30 @@ def _blocks(likes: Sparse, confidence: float, ridge: float, alpha: float) -> lis
             targets[starts[rows.start] : starts[rows.stop]],
             ridges[rows],
         )
-        for rows in blocks_of(count, min(max(count // _FEWEST_BLOCKS, 256), 4096))
+        for rows in blocks_of(count, block_size(count, 4096))
     ]
 
 
 def _half_step(
-    blocks: list[_Block], vectors: Floats, others: Floats, steps: int
-) -> tuple[Floats, Floats]:
+    blocks: list[_Block], vectors: Floats, others: list[_Solved], steps: int
+) -> tuple[list[_Solved], Floats]:
     """Gives both sides turned to where the others' Gram matrix is diagonal.
 
     That changes no score, and spares each step of each row a product with that matrix.
     """
-    eigenvalues, axes = np.linalg.eigh(gram_of(others))
-    axes, turned = padded(axes), lined(*others.shape)
-    map_blocks(lambda rows: np.matmul(others[rows], axes, turned[rows]), len(others), _ROWS_AT_ONCE)
+    eigenvalues, axes = np.linalg.eigh(np.sum([part.gram for part in others], 0, np.float64))
+    starts = starts_of(np.array([len(part.vectors) for part in others]))
+    axes, turned = padded(axes), lined(starts[-1], len(axes))
+    places = zip(others, np.split(turned, starts[1:-1]), strict=True)
+    in_parallel(*(partial(np.matmul, part.vectors, axes, place) for part, place in places))
     parts = [(block, vectors[block.rows]) for block in blocks]
     diagonal = padded(np.maximum(eigenvalues, 0)[None])[0]
-    solved = spread(_solved, parts, turned, axes, diagonal, steps)
-    return np.concatenate(solved), turned[:, : len(eigenvalues)]
+    return spread(_solve, parts, turned, axes, diagonal, steps), turned[:, : len(axes)]
 
 
-def _solved(
+def _solve(
     block: _Block, start: Floats, others: Floats, axes: Floats, diagonal: Floats, steps: int
-) -> Floats:
+) -> _Solved:
     vectors, ridges = start @ axes, Ridges(diagonal, np.ones_like(diagonal), block.ridges)
     solve_rows(block.weights, block.targets, ridges, others, vectors, steps)
-    return vectors[:, : len(axes)]
+    return _Solved.of(vectors[:, : len(axes)])

@@ -12,7 +12,7 @@ from reco.core.scorer import NO_OPINION, Scorer, Scores
 from reco.data.dataset import Dataset
 from reco.data.histories import Histories
 from reco.data.queries import Queries
-from reco.executor import map_blocks
+from reco.executor import block_size, map_blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +28,8 @@ class Latent(Scorer):
     def solve(self, histories: Histories) -> Floats: ...
 
     def remembering(self, data: Dataset) -> Self:
-        blocks = map_blocks(
-            lambda rows: self.solve(data.histories.block(rows)), len(data.users), 2048
-        )
+        stored, size = data.histories, block_size(len(data.users), 2048)
+        blocks = map_blocks(lambda rows: self.solve(stored.block(rows)), len(stored), size)
         return replace(self, user_vectors=np.concatenate(blocks), fingerprint=data.fingerprint)
 
     def profiles(self, queries: Queries) -> Floats:
