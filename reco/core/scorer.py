@@ -7,9 +7,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from reco.arrays import Bools, Floats, Ints, Sparse, per_cell
+from reco.arrays import Bools, Floats, Ints, Sparse, parts_of
 from reco.core.reasons import Shares, completed
 from reco.data.queries import Queries
+from reco.kernels.products import filled_in
 
 Scores: TypeAlias = "Floats | Sparse"
 
@@ -103,6 +104,4 @@ def as_dense(scores: Scores, absent: float = -np.inf) -> Floats:
     """With `absent` wherever there is no opinion."""
     if isinstance(scores, np.ndarray):
         return scores if absent == NO_OPINION else np.where(scores == NO_OPINION, absent, scores)
-    dense = np.full(scores.shape, absent, np.float32)
-    dense[per_cell(scores, np.arange(len(dense))), scores.indices] = scores.data
-    return dense
+    return filled_in(parts_of(scores), scores.shape[1], float(absent))

@@ -106,7 +106,7 @@ class Histories:
 
     @property
     def like_counts(self) -> Ints:
-        return np.diff(self.strengths.indptr)
+        return np.diff(self._kept(self.liked)[0])
 
     def merged(self) -> Self:
         """One event per row and item: repeats add up, returns cancel, the latest rating wins."""

@@ -86,6 +86,17 @@ def collect(
 
 
 @kernel
+def filled_in(matrix: SparseParts, width: int, absent: float) -> Floats:
+    starts, columns, values = matrix
+    dense = np.empty((len(starts) - 1, width), np.float32)
+    for row in range(len(dense)):
+        dense[row] = absent
+        for cell in range(starts[row], starts[row + 1]):
+            dense[row, columns[cell]] = values[cell]
+    return dense
+
+
+@kernel
 def times_dense(left: SparseParts, right: Floats) -> Floats:
     """`left @ right`, for a `right` whose rows lie in one piece."""
     (starts, columns, values), cells = left, right.reshape(-1)

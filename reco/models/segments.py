@@ -37,7 +37,7 @@ class Segments(Model):
 
     def fit(self, data: Dataset, fitter: Fitter) -> Scorer:
         log_sizes, log_tastes = self._mixture(data.strengths)
-        active = np.diff(data.strengths.indptr) > 0
+        active = data.histories.like_counts > 0
         likelihoods = data.strengths @ log_tastes + log_sizes
         members = np.bincount(likelihoods[active].argmax(axis=1), minlength=self.segments)
         large = members >= min(_FEWEST_MEMBERS, members.max())
