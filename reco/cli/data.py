@@ -55,6 +55,7 @@ def validate(data: DataOptions, as_json: Json = False) -> None:
     from reco.ops.project import Project
     from reco.ops.run import Run
     from reco.report.data_views import data_view
+    from reco.report.summary import Check
 
     show_progress()
     settings = read_settings(data)
@@ -62,10 +63,17 @@ def validate(data: DataOptions, as_json: Json = False) -> None:
     validation.read_data(run, settings.data)
     validation.check_data(run)
     result = run.validation
+    if not result.problems and (settings.placements or settings.serving.require):
+        from reco.serving.local import placement_faults
+
+        faults = placement_faults(settings, run.dataset)
+        for name in settings.all_placements:
+            fault = (
+                f"The placement '{name}' cannot be served: {faults[name]}" if name in faults else ""
+            )
+            result.checks.append(Check(name=f"placement {name}", passed=not fault, message=fault))
     verdict = [] if result.problems else [text(f"All {len(result.checks)} checks passed.", "green")]
     show(Group(data_view(result), *verdict), result.document(), as_json)
-    validation.require_usable(result)
-    if settings.placements or settings.serving.require:
-        from reco.serving.local import check_placements
-
-        check_placements(settings, run.dataset)
+    validation.require_usable(run.validation)
+    if result.problems:  # Only the placements', which say nothing against the data.
+        raise InputError("\n".join(result.problems))

@@ -1,7 +1,6 @@
 """A registered version's lists without a server, just as the server would give them."""
 
 from reco.data.dataset import Dataset
-from reco.errors import InputError
 from reco.feedback.store import EventStore
 from reco.models import Popular
 from reco.ops.feedback import existing_store
@@ -35,11 +34,11 @@ def export_lists(settings: Settings, to: Export) -> tuple[str, int]:
     )
 
 
-def check_placements(settings: Settings, data: Dataset) -> None:
+def placement_faults(settings: Settings, data: Dataset) -> dict[str, str]:
     """Their rules depend on the item table, and not on the model."""
-    clerk = Clerk("", 0, Catalogue.of(Recommender.fit(Popular(), data)), settings)
-    for name, fault in clerk.broken_placements().items():
-        raise InputError(f"The placement '{name}' cannot be served: {fault}")
+    return Clerk(
+        "", 0, Catalogue.of(Recommender.fit(Popular(), data)), settings
+    ).broken_placements()
 
 
 def _fetched(project: Project, name: str, reference: str) -> tuple[Version, Recommender]:

@@ -1,5 +1,7 @@
 """The command on data as people have it."""
 
+import json
+
 import pandas as pd
 import pytest
 import sqlalchemy
@@ -35,7 +37,11 @@ def test_init_writes_settings_that_run_as_they_are_and_uncommented(tmp_path):
     assert len(second["checks"]) == len(first["checks"]) + 1
 
     settings.write_text(f'{settings.read_text()}\n[placements.deals]\nrequire = "genr = horror"')
-    assert "Did you mean 'genre'" in command("validate", cwd=tmp_path, status=2).stderr
+    refused = command("validate", "--json", cwd=tmp_path, status=2)
+    assert "Did you mean 'genre'" in refused.stderr
+    third = json.loads(refused.stdout)
+    failed = [check["name"] for check in third["checks"] if not check["passed"]]
+    assert (third["ok"], failed) == (False, ["placement deals"])
 
 
 def test_a_password_is_stored_and_shown_nowhere_and_the_project_can_move(postgres, tmp_path):
