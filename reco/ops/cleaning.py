@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from reco.data.timing import DAY
+from reco.experiments.plan import Plan
 from reco.feedback.store import EventStore, now
 from reco.ops.feedback import existing_store
 from reco.ops.lease import forget_abandoned
@@ -32,7 +33,7 @@ def clean(registry: Registry, settings: Settings) -> dict[str, int]:
     ]
     with project.lock("download"):
         copies = _remove((project.state / "models").glob("*"))
-    test = store.running_tests().get(registry.name) if store else None
+    test = _running_test(registry, store)
     since = now() - int(keep.list_days * DAY)
     return {
         "versions": retired,
@@ -43,22 +44,26 @@ def clean(registry: Registry, settings: Settings) -> dict[str, int]:
 
 
 def _retire_versions(registry: Registry, store: EventStore | None, kept: int) -> int:
-    def is_in_use(number: str) -> bool:
-        test = store.running_tests().get(registry.name) if store else None
-        return number in (*registry.aliases().values(), *(test.versions if test else ()))
+    def retire(number: str) -> bool:
+        # So that it gets no alias meanwhile. One turn for all could outlast the lock.
+        with registry.lock():
+            test = _running_test(registry, store)
+            if number in (*registry.aliases().values(), *(test.versions if test else ())):
+                return False
+            registry.tag(number, "retired", "true")
+            return True
 
-    count, ours = 0, [version for version in registry.versions() if "model" in version.tags]
-    for version in ours[:-kept]:
-        if "retired" not in version.tags:
-            # So that it gets no alias meanwhile. One turn for all could outlast the lock.
-            with registry.lock():
-                if is_in_use(version.number):
-                    continue
-                registry.tag(version.number, "retired", "true")
-            count += 1
-        registry.delete_files(version)  # Again, should an earlier clean-up have been cut short.
+    ours = [version for version in registry.versions() if "model" in version.tags]
+    earlier = [version for version in ours if "retired" in version.tags]
+    fresh = [old for old in ours[:-kept] if "retired" not in old.tags and retire(old.number)]
+    for version in earlier + fresh:  # An earlier clean-up may have been cut short.
+        registry.delete_files(version)
     forget_abandoned(registry.client, registry.name)
-    return count
+    return len(fresh)
+
+
+def _running_test(registry: Registry, store: EventStore | None) -> Plan | None:
+    return store.running_tests().get(registry.name) if store else None
 
 
 def _remove(folders: Iterable[Path]) -> int:

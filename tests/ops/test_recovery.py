@@ -83,6 +83,14 @@ def test_cleaning_spares_what_has_an_alias_or_is_in_a_test(registry):
         promotion.promote(registry, "5")
 
 
+def test_a_deletion_that_was_cut_short_is_finished_whatever_is_kept_now(registry):
+    number = register(registry.project.folder, shop_model())
+    registry.tag(number, "retired", "true")
+    assert clean(registry, Settings.of({"keep": {"versions": 10}}))["versions"] == 0
+    files = [Path(version.source.removeprefix("file://")) for version in registry.versions()]
+    assert [folder.exists() for folder in files] == [True, True, True, False]
+
+
 def test_a_version_that_is_cleaned_up_during_its_promotion_is_not_promoted(registry, monkeypatch):
     number, settings = register(registry.project.folder, shop_model()), {"keep": {"versions": 1}}
     register(registry.project.folder, shop_model())
