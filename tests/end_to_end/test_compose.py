@@ -72,22 +72,31 @@ def test_it_ends_with_a_served_demo_champion_behind_generated_secrets(tmp_path, 
             def retrain(force):
                 body = {"parameters": {"force": force}}
                 run = api.post(f"/deployments/{job}/create_flow_run", json=body).json()["id"]
-                return lambda: api.get(f"/flow_runs/{run}").json()["state_type"]
+                return f"/flow_runs/{run}"
+
+            def state(run):
+                return api.get(run).json()["state_type"]
 
             # A job that is killed, as for want of memory, is told of and frees its turn.
             env = stack.variables("runner")
             subprocess.run([sys.executable, "-c", SAVE_BLOCK, webhook[0]], env=env, check=True)
             settings = stack.project / "reco.toml"
             settings.write_text(f'notify = "custom-webhook/alerts"\n{settings.read_text()}')
-            state = retrain(force=True)
+            run = retrain(force=True)
             eventually(lambda: list(stack.project.glob(".reco/jobs/*")))
             for child in psutil.Process(stack.process("runner").pid).children(recursive=True):
                 child.kill()
             assert "the job retrain of 'reco-demo' failed" in eventually(lambda: webhook[1])[0]
-            assert state() == "CRASHED"
-            state = retrain(force=False)
-            eventually(lambda: state() == "COMPLETED", pause=1)
+            assert state(run) == "CRASHED"
+            run = retrain(force=False)
+            eventually(lambda: state(run) == "COMPLETED", pause=1)
             assert len(webhook[1]) == 1
+
+            run = retrain(force=True)
+            eventually(lambda: state(run) == "RUNNING")
+            api.post(f"{run}/set_state", json={"state": {"type": "CANCELLING"}})
+            eventually(lambda: state(run) == "CANCELLED")
+            assert "failed. It was cancelled." in eventually(lambda: webhook[1][1:])[0]
 
         stack.start("secrets")
         stack.wait_for("secrets")
