@@ -128,6 +128,13 @@ def test_versions_are_no_dates_and_sizes_no_vectors():
     assert about(load(pd.DataFrame(table)), "1") == {"version": "1.2.10", "sizes": ["7", "7.5"]}
 
 
+def test_numbers_may_be_of_any_width_and_grouped_by_any_space():
+    wide = "\N{FULLWIDTH YEN SIGN}\N{FULLWIDTH DIGIT NINE}\N{FULLWIDTH DIGIT EIGHT}"
+    table = {"item": [1, 2], "price": [wide, "1\N{NARROW NO-BREAK SPACE}200"]}
+    data = load(pd.DataFrame(table))
+    assert [about(data, item)["price"] for item in "12"] == [98, 1200]
+
+
 def test_a_cell_is_never_executed(folder):
     load(pd.DataFrame({"item": [1, 2, 3], "x": ["[open('made', 'w')]", "['a']", "['b']"]}))
     assert not (folder / "made").exists()

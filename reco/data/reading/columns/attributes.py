@@ -61,8 +61,9 @@ def _from_texts(texts: "pd.Series[str]", where: str, spelling: Spelling) -> pa.A
         absent = times.empty | times.unreadable
         if (~absent).sum() >= enough:
             return pa.array(times.values, pa.timestamp("us", "UTC"), mask=absent)
-    amounts = pd.Series(pc.replace_substring_regex(cells, CURRENCY, ""), dtype="str").fillna("")
-    numeric = amounts.str.fullmatch(r"[(+\N{MINUS SIGN}-]?[\d.,][\d.,' \xa0\u202feE+)-]*")
+    bare = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), CURRENCY, "")
+    amounts = pd.Series(bare, dtype="str").fillna("")
+    numeric = amounts.str.fullmatch(r"[(+\N{MINUS SIGN}-]?[\d.,][\d.,' eE+)-]*")
     if numeric.sum() >= enough > 0 and not amounts.str.match(_CODE).any():
         numbers = numbers_in(amounts, where, spelling.decimal)
         if np.isfinite(numbers).sum() >= enough:
