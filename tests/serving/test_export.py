@@ -55,10 +55,10 @@ def test_a_replaced_file_keeps_its_permissions_and_a_table_its_readers(tmp_path)
 
     for target in (sheet, database):
         write_blocks(iter([block[:1]]), Location(str(target)), "lists")
-    sheet.chmod(0o600)
+    sheet.chmod(0o400)
     for target in (sheet, database):
         assert write_blocks(while_reading(), Location(str(target)), "lists") == len(block)
-    assert sheet.stat().st_mode & 0o777 == 0o600
+    assert sheet.stat().st_mode & 0o777 == 0o400
 
 
 def test_a_failure_or_a_wrong_name_loses_nothing(blocks, store, tmp_path):
