@@ -31,10 +31,7 @@ def replay_test(arms: dict[str, Recommender], holdout: Holdout, k: int) -> AbRes
     """`arms` holds the control, then the treatment. Neither may have trained on the future."""
     visits = _visits(holdout.future.events)
     holdout = holdout.of_at_most(len(np.unique(visits.users[:_MOST_REPLAYED])))
-    # The first users' events come first, so the cut moves none of them.
-    kept = visits.firsts < len(holdout.future)
-    visits = _Visits._make(column[kept] for column in visits)
-    control, treatment = (_replay(model, holdout, visits, k) for model in arms.values())
+    control, treatment = (replay(model, holdout, k) for model in arms.values())
     treated = assign(control.index, salt=holdout.future.fingerprint) == 1
     halves = control[~treated], treatment[treated]
     result = compare_arms("replay", dict(zip(arms, halves, strict=True)))
@@ -47,13 +44,9 @@ def replay(model: Recommender, holdout: Holdout, k: int) -> pd.DataFrame:
     Each visit shows k items from the history so far. A click is a shown item that the user went
     on to like in that visit.
     """
-    return _replay(model, holdout, _visits(holdout.future.events), k)
-
-
-def _replay(model: Recommender, holdout: Holdout, visits: _Visits, k: int) -> pd.DataFrame:
     past, future = holdout.past.events, holdout.future.events
     log = past.followed_by(future)
-    users, firsts, stops = visits
+    users, firsts, stops = _visits(future)
     stored = model.users.find(holdout.future.users.ids)
     indices = model.items.find(holdout.future.items.ids)
 

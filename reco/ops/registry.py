@@ -88,7 +88,7 @@ class Registry:
             page = self.client.search_model_versions(chosen, 1000, ["version_number ASC"], token)
             found += [_version(entry) for entry in page]
             if not (token := page.token):
-                return sorted(found, key=lambda version: int(version.number))
+                return found
 
     def rejected_versions(self) -> list[Version]:
         return self.versions(f"tags.`{PREFIX}rejected` != ''")
