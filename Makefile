@@ -42,7 +42,7 @@ docs: $(UV)
 # The peers get an environment of their own.
 bench: export UV_PROJECT_ENVIRONMENT = .tools/bench
 bench: $(UV)
-	for name in $(BENCH); do \
+	@for name in $(BENCH); do \
 	    env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) --group bench python benchmarks/$$name.py || exit; \
 	done
 

@@ -1,4 +1,4 @@
-"""What the benchmarks share: long-tailed data, and timing in turns."""
+"""What the benchmarks share: long-tailed data, timing in turns, and tables."""
 
 import ctypes
 import gc
@@ -6,7 +6,9 @@ import os
 import platform
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from statistics import median
@@ -14,6 +16,9 @@ from time import perf_counter
 
 import numpy as np
 import pandas as pd
+import psutil
+
+Row = dict[str, object]
 
 
 def long_tailed_events(users: int, items: int, events: int, seed: int = 0) -> pd.DataFrame:
@@ -30,21 +35,44 @@ def long_tailed_events(users: int, items: int, events: int, seed: int = 0) -> pd
     return frame.drop_duplicates().head(events).reset_index(drop=True)
 
 
-def race(title: str, runners: dict[str, Callable[[], object]], rounds: int = 5) -> None:
+@dataclass(frozen=True)
+class Cost:
+    seconds: list[float]
+    peak: float
+    """In MiB."""
+
+    @property
+    def median(self) -> float:
+        return median(self.seconds)
+
+    def __str__(self) -> str:
+        digits = 3 if self.median < 1 else 2 if self.median < 10 else 1
+        spread = f" ({min(self.seconds):.{digits}f} to {max(self.seconds):.{digits}f})"
+        return f"{self.median:.{digits}f} s{spread * (len(self.seconds) > 1)}, {self.peak:.0f} MiB"
+
+
+def race(runners: dict[str, Callable[[], object]], rounds: int = 5) -> Row:
     """Times the runners in turns, after a round that measures memory. The first is ours."""
-    peaks = {name: added_memory(runner) for name, runner in runners.items()}
-    times: dict[str, list[float]] = {name: [] for name in runners}
+    costs = {name: Cost([], added_memory(runner)) for name, runner in runners.items()}
     for _ in range(rounds):
         for name, runner in runners.items():
-            start = perf_counter()
-            runner()
-            times[name].append(perf_counter() - start)
-    ours = median(next(iter(times.values())))
-    print(f"\n{title}")
-    for name, seconds in times.items():
-        spread, middle = f"{min(seconds):.3f} to {max(seconds):.3f}", median(seconds)
-        figures = f"{middle:7.3f} s ({spread}) {middle / ours:5.1f}x {peaks[name]:6.0f} MiB"
-        print(f"  {name:<44} {figures}", flush=True)
+            costs[name].seconds.append(seconds_of(runner))
+    ours, *peers = (cost.median for cost in costs.values())
+    return {**costs, "Ratio": f"**{min(peers) / ours:.1f}x**"}
+
+
+def print_table(title: str, rows: Iterable[Row]) -> None:
+    """As Markdown, each row as soon as it is measured."""
+    print(f"\n### {title}\n")
+    for n, row in enumerate(rows):
+        for cells in [row, ["---"] * len(row)] * (n == 0) + [row.values()]:
+            print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def seconds_of(runner: Callable[[], object]) -> float:
+    start = perf_counter()
+    runner()
+    return perf_counter() - start
 
 
 def added_memory(runner: Callable[[], object]) -> float:
@@ -61,9 +89,17 @@ def added_memory(runner: Callable[[], object]) -> float:
     return status("VmHWM") - before
 
 
-def describe(*packages: str) -> None:
+def memory_of(process: psutil.Process) -> int:
+    """Bytes, with its children's and mapped files, and what they share counted once."""
+    with suppress(psutil.Error):
+        family = [process, *process.children(recursive=True)]
+        return sum(one.memory_full_info().pss for one in family)
+    return 0
+
+
+def describe(title: str, *packages: str) -> None:
     versions = ", ".join(f"{name} {version(name)}" for name in packages)
-    print(f"Python {platform.python_version()}, {os.cpu_count()} CPUs, {versions}")
+    print(f"\n## {title}\n\nPython {platform.python_version()}, {os.cpu_count()} CPUs, {versions}.")
 
 
 def data_folder() -> Path:

@@ -59,7 +59,7 @@ if __name__ == "__main__":
     parser.add_argument("models", nargs="*", default=sorted(set(model_kinds()) - {"auto"}))
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    describe("numba")
+    describe("Every model", "numba")
     tiny, *sizes = (rich_data(options.events // part) for part in (50, 10, 1))
     print(*sizes, sep="\n")
     print(f"{'':<21}", "  fit s lists s one ms    MiB   " * 2)

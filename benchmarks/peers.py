@@ -16,7 +16,7 @@ from time import perf_counter
 import irspack
 import numpy as np
 import similaripy
-from harness import data_folder, describe, long_tailed_events, race
+from harness import Row, data_folder, describe, long_tailed_events, print_table, race
 from implicit.cpu.als import AlternatingLeastSquares
 from implicit.nearest_neighbours import CosineRecommender, NearestNeighboursScorer
 from irspack.utils._util_cpp import retrieve_recommend_from_score_f32
@@ -67,15 +67,16 @@ class Task:
         relevant = np.diff(truth.indptr)
         return float(np.mean(hits.sum(axis=1).A1[relevant > 0] / relevant[relevant > 0]))
 
-    def compare_recall(self, ours: reco.Recommender, theirs: np.ndarray) -> None:
+    def compare_recall(self, ours: reco.Recommender, theirs: np.ndarray) -> Row:
         recalls = self.recall(self.lists(ours)), self.recall(theirs)
-        print("  Recall: reco {:.4f}, implicit {:.4f}".format(*recalls))
+        return {"Recall: reco; implicit": "{:.4f}; {:.4f}".format(*recalls)}
 
     def lists(self, model: reco.Recommender, users: int | None = None) -> np.ndarray:
         return model.rank(model.queries(self.users[:users]), 10).items
 
 
-def knn_fit(task: Task) -> None:
+def knn_fit(task: Task) -> Row:
+    """Item kNN fit: cosine, 100 neighbours."""
     by_item = task.matrix.T.tocsr()
     by_similaripy = partial(similaripy.cosine, by_item, k=NEIGHBOURS + 1, **QUIET)
     by_implicit = CosineRecommender(K=NEIGHBOURS + 1, num_threads=THREADS)
@@ -84,13 +85,13 @@ def knn_fit(task: Task) -> None:
         "implicit": partial(by_implicit.fit, task.matrix, show_progress=False),
         "similaripy": by_similaripy,
     }
-    race(f"Item kNN fit, cosine, {NEIGHBOURS} neighbours", runners)
     theirs = by_similaripy()
     share = task.knn().scorer.weights.sum(dtype=float) / (theirs.sum(dtype=float) - theirs.trace())
-    print(f"  Sum of the similarities, reco over similaripy: {share:.5f}")
+    return race(runners) | {"Sum of weights, over similaripy's": f"{share:.4f}"}
 
 
-def factor_lists(task: Task) -> None:
+def factor_lists(task: Task) -> Row:
+    """Top 10 for all users, from the same 64 factors."""
     ours = task.fit("ials", factors=FACTORS)
     with threadpool_limits(1, "blas"):
         theirs = AlternatingLeastSquares(FACTORS, num_threads=THREADS)
@@ -106,8 +107,7 @@ def factor_lists(task: Task) -> None:
         "implicit, one BLAS thread": partial(by_implicit, 1),
         "implicit, all BLAS threads": partial(by_implicit, THREADS),
     }
-    race(f"Top 10 for all users, from the same {FACTORS} factors", runners, 3)
-    task.compare_recall(ours, by_implicit(1))
+    return race(runners, 3) | task.compare_recall(ours, by_implicit(1))
 
 
 def irspack_knn(task: Task, ours: reco.Recommender) -> irspack.CosineKNNRecommender:
@@ -116,7 +116,8 @@ def irspack_knn(task: Task, ours: reco.Recommender) -> irspack.CosineKNNRecommen
     return theirs
 
 
-def knn_lists(task: Task) -> None:
+def knn_lists(task: Task) -> Row:
+    """Top 10 for all users, from the same item weights."""
     ours = task.knn()
     weights, dense = (
         csr_matrix(ours.scorer.weights, copy=True).sorted_indices(),
@@ -140,24 +141,26 @@ def knn_lists(task: Task) -> None:
         "implicit": by_implicit,
         "irspack": by_irspack,
     }
-    race("Top 10 for all users, from the same item weights", runners, 3)
-    task.compare_recall(ours, by_implicit()[0])
+    return race(runners, 3) | task.compare_recall(ours, by_implicit()[0])
 
 
-def evaluation(task: Task) -> None:
+def evaluation(task: Task) -> Row:
+    """Scoring and evaluating all users, from the same item weights."""
     ours = task.knn()
     judge = irspack.Evaluator(task.truth, cutoff=10, n_threads=THREADS)
     runners = {
         "reco": partial(reco.evaluate, ours, task.holdout.future),
         "irspack": partial(judge.get_score, irspack_knn(task, ours)),
     }
-    race("Scoring and evaluating all users, from the same item weights", runners, 3)
     ndcg = runners["reco"]()["ndcg"].value, runners["irspack"]()["ndcg"]
-    print("  NDCG: reco {:.4f}, irspack {:.4f}".format(*ndcg))
+    return race(runners, 3) | {"NDCG: reco; irspack": "{:.4f}; {:.4f}".format(*ndcg)}
 
 
-def ials_fit(task: Task) -> None:
-    """Each gets the steps and iterations with which it is the quickest to a common recall."""
+def ials_fit(task: Task) -> Row:
+    """ALS fit, 64 factors, to equal recall.
+
+    Each gets the steps and iterations with which it is the quickest to reach it.
+    """
     ridge, users = Ials(alpha=ALPHA).ridge(task.data), min(len(task.users), 10_000)
 
     def by_reco(iterations: int, steps: int) -> Callable[[], np.ndarray]:
@@ -201,7 +204,7 @@ def ials_fit(task: Task) -> None:
     plain_ridge = 0.4 * (1 + ALPHA) * noise_level(task.data)
     fits = {"reco": by_reco, "irspack": by_irspack, "implicit": by_implicit}
     settled = {name: task.recall(fit(15, 3)()) for name, fit in fits.items()}
-    goal, runners = 0.98 * min(settled.values()), {}
+    goal, runners, chosen = 0.98 * min(settled.values()), {}, []
     for name, fit in fits.items():
         reached = []
         for steps in (3, 2, 1):
@@ -213,10 +216,17 @@ def ials_fit(task: Task) -> None:
                 if recall >= goal or (reached and seconds > min(reached)[0]):
                     break
         _, iterations, steps, recall = min(reached)
-        label = f"{name}, {iterations} x {steps} steps, recall {recall:.4f}"
-        runners[label] = partial(fit, iterations, steps)
-    race(f"ALS fit, {FACTORS} factors, to a recall of {goal:.4f}", runners)
-    print("  After 15 x 3 steps:", ", ".join(f"{name} {r:.4f}" for name, r in settled.items()))
+        runners[name] = partial(fit, iterations, steps)
+        chosen.append(f"{recall:.4f} ({iterations} x {steps})")
+    return race(runners) | {
+        "Recall (iterations x steps)": "; ".join(chosen),
+        "Recall after 15 x 3": "; ".join(f"{recall:.4f}" for recall in settled.values()),
+    }
+
+
+def sizes(task: Task) -> Row:
+    counts = (*task.matrix.shape, task.matrix.nnz)
+    return dict(zip(("Users", "Items", "Events"), (f"{n:,}" for n in counts), strict=True))
 
 
 RACES = {one.__name__: one for one in (knn_fit, factor_lists, knn_lists, evaluation, ials_fit)}
@@ -227,9 +237,9 @@ if __name__ == "__main__":
     parser.add_argument("--races", nargs="+", choices=RACES, default=list(RACES))
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    describe("numba", "implicit", "irspack", "similaripy")
-    for shape in options.shapes:
-        chosen = Task(SHAPES[shape]())
-        print(f"\n== {shape}: {chosen.data}, {THREADS} threads")
-        for name in options.races:
-            RACES[name](chosen)
+    describe("Fitting, lists and evaluation", "numba", "implicit", "irspack", "similaripy")
+    tasks = {shape: Task(SHAPES[shape]()) for shape in options.shapes}
+    print_table("The data", ({"Data": shape} | sizes(task) for shape, task in tasks.items()))
+    for measure in map(RACES.get, options.races):
+        rows = ({"Data": shape} | measure(task) for shape, task in tasks.items())
+        print_table(measure.__doc__.partition(".")[0], rows)

@@ -56,7 +56,7 @@ def measured(predict, name: str, settings: dict, folds: list) -> str:
 
 if __name__ == "__main__":
     films = reco.load(data_folder() / "ml-latest-small/ratings.csv")
-    describe("scikit-surprise")
+    describe("Predicted ratings", "scikit-surprise")
     folds = reco.holdouts(films, "k_fold")
     print("RMSE, and the time to fit and predict one fold")
     for kind, settings, name, options in PAIRS:

@@ -16,7 +16,7 @@ from time import perf_counter
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from harness import describe, long_tailed_events, race
+from harness import describe, long_tailed_events, print_table, race
 from pyarrow import csv
 
 import reco
@@ -54,8 +54,8 @@ def compare(path: Path, text: bool) -> None:
     if not text:  # Its default would make one id of 007 and 7.
         as_text = {"user": "str", "item": "str"}
         runners["pandas, ids kept as written"] = lambda: by_pandas(path, dtype=as_text)
-    race("Text ids and ISO times" if text else "Whole numbers throughout", runners)
-    print(f"  reco's peak memory: {alone(peak_memory, path):.2f} GiB")
+    row = race(runners) | {"reco alone, GiB": f"{alone(peak_memory, path):.2f}"}
+    print_table("Text ids and ISO times" if text else "Whole numbers throughout", [row])
 
 
 def peak_memory(path: Path) -> float:
@@ -91,7 +91,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
     rows = parser.parse_args().rows
-    describe("pandas", "pyarrow")
+    describe("Reading", "pandas", "pyarrow")
     with TemporaryDirectory() as folder:
         large, small = Path(folder, "large.csv"), Path(folder, "small.csv")
         for text in (False, True):

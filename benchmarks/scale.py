@@ -4,7 +4,6 @@ import argparse
 import subprocess
 import sys
 import threading
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter, sleep
@@ -13,7 +12,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pyarrow as pa
-from harness import describe, long_tailed_events
+from harness import describe, long_tailed_events, memory_of
 from pyarrow import csv
 
 
@@ -33,16 +32,13 @@ def write_files(folder: Path, users: int, items: int, events: int) -> None:
 
 
 def watch(folder: Path, *arguments: str) -> None:
-    """Memory is of all its processes, with mapped files, and what they share counted once."""
     command = [sys.executable, "-m", "reco", *arguments]
     pipe = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     start, process, peaks = perf_counter(), psutil.Popen(command, cwd=folder, **pipe), [0]
 
     def measure() -> None:
         while process.poll() is None:
-            with suppress(psutil.Error):
-                family = [process, *process.children(recursive=True)]
-                peaks[-1] = max(peaks[-1], sum(one.memory_full_info().pss for one in family))
+            peaks[-1] = max(peaks[-1], memory_of(process))
             sleep(0.5)
 
     threading.Thread(target=measure).start()
@@ -63,7 +59,7 @@ if __name__ == "__main__":
     parser.add_argument("--events", type=int, default=20_000_000)
     parser.add_argument("--folder", type=Path, help="to keep the project in")
     size = parser.parse_args()
-    describe("numba")
+    describe("Scale", "numba")
     with TemporaryDirectory() as scratch:
         (project := size.folder or Path(scratch)).mkdir(exist_ok=True)
         write_files(project, size.users, size.items, size.events)

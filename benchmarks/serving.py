@@ -127,7 +127,7 @@ if __name__ == "__main__":
     parser.add_argument("--seconds", type=int, default=8, help="of each measurement")
     parser.add_argument("--soak", type=int, default=120, help="seconds, with the last model")
     options = parser.parse_args()
-    describe("mlflow", "fastapi", "uvicorn")
+    describe("Serving", "mlflow", "fastapi", "uvicorn")
     events = long_tailed_events(USERS, ITEMS, EVENTS)
     events["timestamp"] = 1_700_000_000 + np.random.default_rng(0).integers(10**7, size=len(events))
     items = events[["item"]].drop_duplicates()
