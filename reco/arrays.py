@@ -106,8 +106,12 @@ def row_block(matrix: Sparse, rows: slice) -> SparseParts:
 
 
 def compact_parts_of(matrix: Sparse) -> SparseParts:
-    """With 16-bit columns where they fit, for a matrix that is read many times over."""
+    """For a matrix that `accumulate` reads many times over.
+
+    Its columns have 16 bits where they fit, and values that are all ones are left out.
+    """
     starts, columns, values = parts_of(matrix)
+    values = values[:0] if (values == 1).all() else values
     return starts, columns.astype(np.uint16) if matrix.shape[1] <= 2**16 else columns, values
 
 

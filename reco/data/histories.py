@@ -101,6 +101,8 @@ class Histories:
 
     def matrix(self, values: Floats, keep: Bools) -> Sparse:
         """Rows by items, from one value per event. Meant for merged histories."""
+        if keep.all():  # Copies, as SciPy may sort a matrix in place.
+            return sparse(self.starts, self.items.copy(), values.copy(), self.item_count)
         starts, kept = self._kept(keep)
         return sparse(starts, self.items[kept], values[kept], self.item_count)
 

@@ -63,17 +63,17 @@ def trending(data: Dataset, half_life_days: float) -> Floats:
 
 def popularity_half_life(data: Dataset) -> float | None:
     """In days, if fading clearly helps the leading items to foretell the latest likes."""
-    liked, period = data.histories.where(data.histories.liked), period_days(data)
-    if not (period and len(liked.items)):
+    histories, period = data.histories, period_days(data)
+    if not period or not len(liked := np.flatnonzero(histories.liked)):
         return None
-    step = len(liked.items) // _SAMPLED_LIKES + 1
-    items, times = liked.items[::step], liked.times[::step]
+    sample = liked[:: len(liked) // _SAMPLED_LIKES + 1]
+    items, times = histories.items[sample], histories.times[sample]
     cutoff = np.quantile(times, 0.98)
     earlier, ages = items[times <= cutoff], (cutoff - times[times <= cutoff]) / DAY
-    later = np.bincount(items[times > cutoff], minlength=liked.item_count)
+    later = np.bincount(items[times > cutoff], minlength=histories.item_count)
 
     def hits(half_life: float) -> int:
-        likes = np.bincount(earlier, _halved(ages, half_life), liked.item_count)
+        likes = np.bincount(earlier, _halved(ages, half_life), histories.item_count)
         return int(later[np.argsort(-likes, kind="stable")[:_LEADERS]].sum())
 
     found = {share * period: hits(share * period) for share in (0.25, 0.06, 0.015, 0.004)}

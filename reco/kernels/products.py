@@ -39,8 +39,12 @@ def work(left: SparseParts, right: SparseParts, row: int) -> int:
 def accumulate(
     left: SparseParts, right: SparseParts, row: int, sums: Floats, left_power: int, right_power: int
 ) -> None:
-    """Adds one row of the product, with each side's cells raised to a power of 0, 1 or 2."""
+    """Adds one row of the product, with each side's cells raised to a power of 0, 1 or 2.
+
+    A `right` without values holds only ones.
+    """
     starts, columns, values = right
+    right_power = right_power if len(values) else 0
     for position in range(left[0][row], left[0][row + 1]):
         via, factor = left[1][position], left[2][position]
         factor = factor if left_power == 1 else factor * factor if left_power else np.float32(1)
@@ -48,7 +52,7 @@ def accumulate(
         coming = starts[left[1][min(position + _LOOK_AHEAD, len(left[1]) - 1)]]
         for cell in range(coming, coming + 48, 16):
             prefetch(columns, cell)
-            prefetch(values, cell)
+            prefetch(values, cell if right_power else 0)
         cells = range(starts[via], starts[via + 1])
         if right_power == 1:
             for cell in cells:
