@@ -17,6 +17,7 @@ from time import perf_counter
 import numpy as np
 import pandas as pd
 import psutil
+from llvmlite.binding import get_host_cpu_name
 
 Row = dict[str, object]
 
@@ -86,7 +87,7 @@ def added_memory(runner: Callable[[], object]) -> float:
     Path("/proc/self/clear_refs").write_text("5")
     before = status("VmRSS")
     runner()
-    return status("VmHWM") - before
+    return max(status("VmHWM") - before, 0)
 
 
 def memory_of(process: psutil.Process) -> int:
@@ -99,7 +100,8 @@ def memory_of(process: psutil.Process) -> int:
 
 def describe(title: str, *packages: str) -> None:
     versions = ", ".join(f"{name} {version(name)}" for name in packages)
-    print(f"\n## {title}\n\nPython {platform.python_version()}, {os.cpu_count()} CPUs, {versions}.")
+    machine = f"{os.cpu_count()} CPUs ({get_host_cpu_name()}), Python {platform.python_version()}"
+    print(f"\n## {title}\n\n{machine}, {versions}.")
 
 
 def data_folder() -> Path:

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 import reco
 from reco.arrays import padded, parts_of
+from reco.core.fitter import Fitter
 from reco.kernels.factors import Ridges, solve_rows
 from reco.kernels.select import top_k_dense
 from reco.kernels.shortlists import best_of_dots, best_of_product
@@ -39,6 +40,7 @@ def rows() -> Iterator[Row]:
     likes, by_item, width = data.strengths, data.strengths_by_item, len(data.items)
     knn, als = reco.fit("item_knn", data, min_support=1), reco.fit("ials", data)
     queries = knn.queries(np.arange(512))
+    threadpool_limits(1)  # Only now is SciPy's BLAS loaded too, which the kernels call.
 
     cells = (
         np.zeros(width, "f"),
@@ -46,7 +48,9 @@ def rows() -> Iterator[Row]:
         np.ones(4000, "f"),
     )
     adds = rate(4e6, lambda: scatter(*cells))
-    measure = reco.models.ItemKnn(min_support=1).measures(data, True, 20)[0].measure(by_item)
+    measure = (
+        reco.models.ItemKnn(min_support=1).measures(data, Fitter(), True, 20)[0].measure(by_item)
+    )
     work = (np.diff(likes.indptr).astype(float) ** 2).sum()
     yield row(
         "kNN fit",
@@ -83,6 +87,5 @@ def rows() -> Iterator[Row]:
 
 if __name__ == "__main__":
     os.environ["RECO_THREADS"] = "1"
-    threadpool_limits(1)
     describe("Kernels against the machine", "numba")
     print_table("Billions a second on one core, the best of four", rows())
