@@ -47,7 +47,7 @@ def test_commands_and_their_options_exist(page):
         while words and hasattr(command, "commands") and not words[0].startswith("-"):
             command = command.commands[words.pop(0)] if words[0] != "..." else words.clear()
         known = {name for one in getattr(command, "params", ()) for name in one.opts}
-        assert set(re.findall(r"--[a-z-]+", " ".join(words))) <= known, line
+        assert set(re.findall(r"--[a-z-]+", " ".join(words))) <= {*known, "--help"}, line
 
 
 def _code_of(page):
