@@ -37,10 +37,16 @@ def test_the_policy_promotes_a_better_challenger_and_stops_a_worse_one(tmp_path)
     def arms(server):
         return [server.ask(user=f"{n}", k=1)["version"] for n in range(1, 31)]
 
+    sent = []
+
     def drive(server):
+        def post(path, body):
+            sent.extend(event["event"] for event in body.get("events", ()))
+            return server.ask(path.removeprefix("/v1/"), **body)
+
         for _ in range(20):
             for _ in range(300):
-                shoppers.visit(lambda path, body: server.ask(path.removeprefix("/v1/"), **body))
+                shoppers.visit(post)
             if tests.result(tests.latest()).verdict != "inconclusive":
                 return
 
@@ -70,8 +76,9 @@ def test_the_policy_promotes_a_better_challenger_and_stops_a_worse_one(tmp_path)
     assert [run.data.tags["reco.ab_verdict"] for run in logged] == ["worse", "better"]
 
     estimate = document("ab", "offpolicy", "--policy", "champion", cwd=tmp_path)
-    # Most of the log is of that very version, so which of the two comes out ahead is chance.
-    assert 0.5 < estimate["snips"]["value"] / estimate["arms"]["logged"]["value"] < 3
+    # So short a log leaves the estimate to chance. tests/serving holds it to the truth.
+    assert estimate["arms"]["logged"]["total"] == sent.count("click")
+    assert estimate["snips"]["value"] > 0
     started = document(
         "ab", "start", "2", "1", "--share", "9", "--share", "1", "--days", "3", cwd=tmp_path
     )
