@@ -54,10 +54,9 @@ def _may_pass(task: Any, run: Any, state: Any) -> bool:
 
 def _tell(flow: Any, flow_run: Any, state: Any) -> None:
     cause = (state.message or "").removeprefix("Flow run encountered an exception: ")
-    cancelled = state.is_cancelling() or state.is_cancelled()
-    tell_of_failure(
-        flow.name, "It was cancelled." if cancelled else cause.removeprefix("InputError: ")
-    )
+    if state.is_cancelling() or state.is_cancelled():
+        cause = "It was cancelled."
+    tell_of_failure(flow.name, cause.removeprefix("InputError: "))
 
 
 @_unattended

@@ -36,9 +36,8 @@ def export_lists(settings: Settings, to: Export) -> tuple[str, int]:
 
 def placement_faults(settings: Settings, data: Dataset) -> dict[str, str]:
     """Their rules depend on the item table, and not on the model."""
-    return Clerk(
-        "", 0, Catalogue.of(Recommender.fit(Popular(), data)), settings
-    ).broken_placements()
+    catalogue = Catalogue.of(Recommender.fit(Popular(), data))
+    return Clerk("", 0, catalogue, settings).broken_placements()
 
 
 def _fetched(project: Project, name: str, reference: str) -> tuple[Version, Recommender]:
