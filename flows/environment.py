@@ -3,7 +3,7 @@
 import os
 import sys
 
-from reco.ops.parts import behind_login, new_login
+from reco.ops.parts import BATCHED_WRITES, behind_login, new_login
 from reco.ops.project import Project
 
 os.environ.update(
@@ -18,6 +18,6 @@ os.environ.setdefault("PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW", "ignore")
 # A program that imported Prefect before us has chosen its own server.
 if not os.environ.get("PREFECT_API_URL") and "prefect" not in sys.modules:
     os.environ.setdefault("PREFECT_HOME", str(Project().create() / "prefect"))
-    os.environ.update(behind_login(new_login()))
+    os.environ.update(BATCHED_WRITES | behind_login(new_login()))
     os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_ENABLED", "true")
     os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "180")

@@ -10,6 +10,14 @@ from reco.ops.stack import HOST, Part, free_port
 TEMPORARY = "RECO_TEMPORARY_PREFECT"
 """Set while `PREFECT_API_URL` names a server that ends with this command."""
 
+BATCHED_WRITES = {
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",  # A fraction makes it spin.
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "200",
+}
+"""Else Prefect records a stage's last task just as the next stage opens. SQLite then refuses the
+second writer, and the run sleeps for seconds before it asks again."""
+
 
 def api_part(port: int, health: str = "/healthz") -> Part:
     return Part("API", ["reco", "serve", "--port", str(port)], port, health)
@@ -42,6 +50,9 @@ def temporary_prefect_part(project: Project) -> Part:
         TEMPORARY: "1",
         "PREFECT__SERVER_EPHEMERAL": "1",  # No scheduler and no pages.
         "PREFECT__SERVER_FINAL": "1",
+        # Only its pages list the kinds of block. The memo would make `reco up` skip them too.
+        "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+        "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
     }
     return Part("Temporary Prefect", module, port, "/api/health", env)
 
@@ -62,6 +73,7 @@ def behind_login(login: str) -> dict[str, str]:
 def _prefect_settings(project: Project, port: int) -> dict[str, str]:
     home = project.state / "prefect"
     return {
+        **BATCHED_WRITES,
         "PREFECT_HOME": str(home),
         "PREFECT_API_URL": f"http://{HOST}:{port}/api",
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
