@@ -27,6 +27,9 @@ settings.load_profile("seeded")
 for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "RECO_DATABASE_URL", "RECO_API_KEY"):
     os.environ.pop(name, None)
 
+# Workers inherit these. Idle threads would else spin on the core that the other worker needs.
+os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_THREAD_TIMEOUT="4")
+
 REAL_DATA = Path(os.environ.get("RECO_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
 
 spare_the_collector()
