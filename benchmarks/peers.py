@@ -38,6 +38,13 @@ SHAPES = {
     "wide": lambda: reco.load(long_tailed_events(20_000, 60_000, 1_000_000, seed=1)),
     "shop": lambda: reco.load(data_folder() / "online-retail/online-retail.csv.gz"),
     "films": lambda: reco.load(data_folder() / "ml-latest-small/ratings.csv"),
+    # Never profile on these two: they show whether the gains carry over to other data.
+    "busy": lambda: reco.load(long_tailed_events(10_000, 12_000, 2_000_000, seed=2)),
+    "books": lambda: reco.load(
+        data_folder() / "book-crossing/BX-Book-Ratings.csv",
+        columns={"user": 1, "item": 2},
+        encoding="latin-1",
+    ),
 }
 
 
