@@ -73,6 +73,7 @@ if __name__ == "__main__":
     import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
     import sklearn.feature_extraction.text  # noqa: F401
     import tea_tasting  # noqa: F401
+    from numba.core.registry import cpu_target
 
     import reco.cli
     import reco.flows
@@ -83,6 +84,7 @@ if __name__ == "__main__":
     from reco.ops import lease
 
     model_kinds()
+    cpu_target.target_context.refresh()  # The imports that numba leaves for a kernel's first call.
     gc.freeze()
     lease.STALE_SECONDS = 2
     for line in sys.stdin:
