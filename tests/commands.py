@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from forking import forking
-from reco.ops.parts import TEMPORARY, temporary_prefect_part
+from reco.ops.parts import BATCHED_WRITES, TEMPORARY, temporary_prefect_part
 from reco.ops.project import Project
 from reco.ops.stack import Stack
 from support import BIN
@@ -72,7 +72,9 @@ def _with_an_empty_registry():
 def _ready():
     project = _scratch_project()
     stack = until_the_end.enter_context(Stack(project))
-    stack.start(server := temporary_prefect_part(project))
+    server = temporary_prefect_part(project)
+    server.env.update(BATCHED_WRITES)  # This one lives long.
+    stack.start(server)
     shared = {key: value for key, value in server.env.items() if key != TEMPORARY}
     run = until_the_end.enter_context(forking(environment() | shared))
     stack.wait_for(server)

@@ -15,8 +15,9 @@ BATCHED_WRITES = {
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",  # A fraction makes it spin.
     "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "200",
 }
-"""Else Prefect records a stage's last task just as the next stage opens. SQLite then refuses the
-second writer, and the run sleeps for seconds before it asks again."""
+"""Else a warm server records a stage's last task just as the next stage opens. SQLite refuses the
+second writer, and the run sleeps for seconds. A single command's server seldom does so, and
+would lose more by waiting for the last batch."""
 
 
 def api_part(port: int, health: str = "/healthz") -> Part:
@@ -37,7 +38,7 @@ def prefect_part(project: Project, port: int) -> Part:
         write_text(login, new_login(), private=True)
     module = ["prefect", "server", "start", "--host", HOST, "--port", str(port)]
     env = _prefect_settings(project, port) | behind_login(login.read_text().strip())
-    return Part("Prefect", module, port, "/api/health", env)
+    return Part("Prefect", module, port, "/api/health", env | BATCHED_WRITES)
 
 
 def temporary_prefect_part(project: Project) -> Part:
@@ -73,7 +74,6 @@ def behind_login(login: str) -> dict[str, str]:
 def _prefect_settings(project: Project, port: int) -> dict[str, str]:
     home = project.state / "prefect"
     return {
-        **BATCHED_WRITES,
         "PREFECT_HOME": str(home),
         "PREFECT_API_URL": f"http://{HOST}:{port}/api",
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
